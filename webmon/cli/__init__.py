@@ -1,0 +1,36 @@
+"""The `webmon` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from webmon import __version__
+from webmon.cli import check, pages, report
+from webmon.errors import WebmonError
+from webmon.report.styled import printable
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (check.check, report.report, pages.history, pages.diff, pages.show):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"webmon {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _webmon(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Watches whole web sites and says what is new, changed or gone."""
+
+
+def main() -> None:
+    try:
+        app()
+    except WebmonError as error:
+        print(f"webmon: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

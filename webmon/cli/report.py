@@ -1,0 +1,47 @@
+import json
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from webmon.cli.options import Settings, find_site, open_history
+from webmon.errors import WebmonError
+from webmon.report.styled import show
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    HTML = "html"
+    JSON = "json"
+    RUPINFO = "rupinfo"
+
+
+def report(
+    site: Annotated[str | None, typer.Argument(metavar="[SITE]", help="A start URL or a name.")] = None,
+    run: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, max=2**31, help="A run other than the latest.")
+    ] = None,
+    format: Annotated[Format, typer.Option(help="How to write it.")] = Format.TEXT,
+    noise: Annotated[bool, typer.Option("--noise", help="In text, also list what was set aside and why.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Print what a run found."""
+    from webmon.report import records, text
+    from webmon.report.model import as_json, build_report
+
+    history = open_history(settings)
+    site_id = find_site(history, site).id if site else None
+    chosen = history.run(run) if run else history.latest_run(site_id)
+    if chosen is None or site_id not in (None, chosen.site_id):
+        raise WebmonError(f"There is no {f'run {run}' if run else 'ended run'}{f' of {site}' if site else ''}.")
+    if format == Format.TEXT:
+        show(text.full(build_report(history, chosen, whole_pages=False), noise), sys.stdout)
+    elif format == Format.JSON:
+        print(json.dumps(as_json(build_report(history, chosen)), indent=2))
+    elif format == Format.HTML:
+        from webmon.report.html import render
+
+        sys.stdout.buffer.write(render(build_report(history, chosen)).encode())
+    else:
+        sys.stdout.buffer.write(records.record_of(history, chosen))

@@ -1,0 +1,1 @@
+"""Two documents to a diff, less noise. Knows no network, database or Scrapy engine."""

@@ -1,0 +1,138 @@
+"""Noise by age: "5 hours ago" grew by the time that passed, or turned into the date that it meant."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import product
+
+from webmon.compare.clock import Mark, Visits, day_at
+from webmon.compare.dates import Dates, times
+from webmon.compare.vocabulary import SECONDS, Vocabulary, plain
+from webmon.compare.words import LETTER, UNSPACED, Span, Swap
+from webmon.content.document import TARGET
+
+REASON = "an age that grew with time"
+SPAN_OF_TIME = "length"  # the doubt of "14 days", which does not say "ago"
+LONE_SPAN_OF_TIME = "lone length"  # the same, alone in its cell, and grown by close to the time that passed
+
+_COUNT = re.compile(rf"(?<![\d.,])\d{{1,4}}(?![.,:]?\d)|{LETTER}+")
+_EDGE = re.compile(rf"{LETTER}+|\d+|[{UNSPACED}]")
+_JOINER = re.compile(r",? ?(?:\w{1,3} )?")
+_HEDGE = re.compile(r"(?:about|around|over|almost|nearly|less than|more than) $", re.IGNORECASE)
+_REACH = 32  # characters on either side of a number
+_ARTICLE = 5  # letters: "a", "une", "einer"
+
+
+@dataclass(frozen=True)
+class _Age:
+    span: Span
+    language: str
+    seconds: int
+    unit: int
+    past: bool
+    numbered: bool = True
+
+    @property
+    def least(self) -> float:
+        """Some sites round, and "yesterday" starts at midnight."""
+        return max(0, self.seconds - self.unit * (0.5 if self.numbered else 1))
+
+    @property
+    def most(self) -> float:
+        return self.seconds + self.unit
+
+
+def age_marks(old: str, new: str, visits: Visits, vocabulary: Vocabulary, stamped: frozenset[str]) -> list[Mark]:
+    old_ages = _ages(old, vocabulary, stamped)
+    if not old_ages or visits.elapsed <= 0:
+        return []
+    marks = []
+    for was, now in product(old_ages, _ages(new, vocabulary, stamped)):
+        same_kind = (was.language, was.past) == (now.language, now.past) and (was.past or was.numbered)
+        fits = was.least + visits.elapsed < now.most and now.least < was.most + visits.elapsed
+        if not (same_kind and fits and now.seconds >= was.seconds):
+            continue
+        doubt = ""
+        if not was.past:
+            close = visits.elapsed >= (now.seconds - was.seconds) / 2
+            doubt = LONE_SPAN_OF_TIME if close and _stands_alone(new, now.span) else SPAN_OF_TIME
+        elif not (was.numbered or now.numbered) and was.seconds == 0 and not _stands_alone(new, now.span):
+            doubt = SPAN_OF_TIME  # "this week" to "last week" in a sentence may have been typed
+        marks.append(Mark(Swap(was.span, now.span), REASON, doubt))
+    return marks + _turned_into_dates(old, new, old_ages, visits, vocabulary)
+
+
+def _turned_into_dates(old: str, new: str, ages: list[_Age], visits: Visits, vocabulary: Vocabulary) -> list[Mark]:
+    clocks = [time.span for time in times(new, vocabulary)]
+    dates = Dates(new, vocabulary, clocks)
+    marks = []
+    for span, least, most in {
+        (age.span, age.least, age.most) for age in ages if age.past or _stands_alone(old, age.span)
+    }:
+        first, last = day_at(visits.old - most, -12 * 3600), day_at(visits.old - least, 14 * 3600)
+        for step in range(min((last - first).days, 50) + 1):
+            for now in dates.spelling(first + timedelta(step)):
+                marks.append(Mark(Swap(span, now), REASON))
+                later = (clock for clock in clocks if 0 <= clock.start - now.end <= 5)
+                marks += (Mark(Swap(span, Span(now.start, clock.end)), REASON) for clock in later)
+    return marks
+
+
+def _stands_alone(line: str, span: Span) -> bool:
+    before, after = TARGET.sub("", line[: span.start]).strip(), TARGET.sub("", line[span.end :]).strip(" .")
+    return before[-1:] in ("", "|") and after[:1] in ("", "|")
+
+
+def _ages(line: str, vocabulary: Vocabulary, stamped: frozenset[str]) -> list[_Age]:
+    """Every reading of every age in the line; one text may have several, in several languages."""
+    ages = _counted(line, vocabulary)
+    for first in ages[:]:  # "2 days, 3 hours ago"
+        ages += (
+            _Age(
+                Span(first.span.start, second.span.end),
+                first.language,
+                first.seconds + second.seconds,
+                second.unit,
+                first.past or second.past,
+            )
+            for second in ages[:]
+            if first.span.end <= second.span.start <= first.span.end + 6
+            and (first.language == second.language and first.unit > second.unit)
+            and _JOINER.fullmatch(line[first.span.end : second.span.start])
+        )
+    edges = [piece.span() for piece in _EDGE.finditer(line)]
+    for at, (start, _) in enumerate(edges):
+        for _, end in edges[at : at + 6]:
+            for language, unit, count in vocabulary.phrases.get(plain(line[start:end]), ()):
+                ages.append(_Age(Span(start, end), language, unit * count, unit, past=True, numbered=False))
+    return list({_in_context(age, line, stamped) for age in ages})
+
+
+def _in_context(age: _Age, line: str, stamped: frozenset[str]) -> _Age:
+    text = age.span.of(line)
+    hedge = _HEDGE.search(line, max(0, age.span.start - 11), age.span.start)
+    span = Span(hedge.start(), age.span.end) if hedge else age.span
+    past = age.past or not stamped.isdisjoint((text, text + ".", span.of(line)))
+    return _Age(span, age.language, age.seconds, age.unit, past, age.numbered)
+
+
+def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
+    ages = []
+    for count in _COUNT.finditer(line):
+        numeric = count[0][0].isdigit()
+        if not numeric and (len(count[0]) > _ARTICLE or count[0].lower() in vocabulary.spans):
+            continue
+        start, end = count.span()
+        ends = [end, *(piece.end() for piece in _EDGE.finditer(line, end, end + _REACH))]
+        endings = [(at, found) for at in ends if (found := vocabulary.spans.get(plain(line[end:at])))]
+        starts = [start, *(piece.start() for piece in _EDGE.finditer(line, max(0, start - _REACH), start))]
+        for (last, beginnings), first in product(endings, starts):
+            for language, unit, past in beginnings.get(plain(line[first:start]), ()):
+                if numeric or (past and unit > SECONDS["second"] and _is_article(count[0])):
+                    ages.append(_Age(Span(first, last), language, unit * (int(count[0]) if numeric else 1), unit, past))
+    return ages
+
+
+def _is_article(word: str) -> bool:
+    """The word for "one" before a unit; CLDR does not list these."""
+    return re.fullmatch(r"an?|one|un[aeo]?|uma?|ei?n(e[mr])?|een|ett?|et", word.lower()) is not None

@@ -1,0 +1,96 @@
+"""Noise by the visit's own clock: the old value was the old visit's time, and the new one is this one's."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from itertools import product
+
+from webmon.compare.dates import Dates, Time, stamps, times
+from webmon.compare.vocabulary import Vocabulary
+from webmon.compare.words import Span, Swap
+
+_ZONES = range(-12 * 3600, 14 * 3600 + 1, 900)
+_LAG = 120  # seconds by which a page may be older than its Date header
+_LEAD = 10
+_NEAR = 12  # characters between a date and its time
+
+REASON = "the time of the visit"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A difference that a rule can explain."""
+
+    swap: Swap
+    reason: str
+    doubt: str = ""  # if chance could explain it too, what kind of value it is
+
+
+@dataclass(frozen=True)
+class Visits:
+    """When the two versions were served, by the server's clock."""
+
+    old: float
+    new: float
+
+    @property
+    def elapsed(self) -> float:
+        return self.new - self.old
+
+
+def day_at(moment: float, zone: int) -> date:
+    return datetime.fromtimestamp(moment + zone, UTC).date()
+
+
+def clock_marks(old: str, new: str, visits: Visits, vocabulary: Vocabulary) -> list[Mark]:
+    marks = [
+        Mark(Swap(was, now), REASON)
+        for (was, then), (now, shown) in product(stamps(old), stamps(new))
+        if any(_near(visits.old + zone - then) and _near(visits.new + zone - shown) for zone in _ZONES)
+    ]
+    old_times, new_times = times(old, vocabulary), times(new, vocabulary)
+    clocks = [
+        (was, now, zones)
+        for was, now in _in_turn(old_times, new_times)
+        if (zones := [zone for zone in _ZONES if _shows(was, visits.old + zone) and _shows(now, visits.new + zone)])
+    ]
+    old_dates = Dates(old, vocabulary, [time.span for time in old_times])
+    new_dates = Dates(new, vocabulary, [time.span for time in new_times])
+    for old_day, new_day in sorted({_days(visits, zone) for zone in _ZONES}):
+        old_spans = old_dates.spelling(old_day)
+        for was, now in zip(old_spans, new_dates.spelling(new_day) if old_spans else (), strict=False):
+            swap, doubt = Swap(was, now), "date" if (new_day - old_day).days <= 1 else ""
+            for clock in clocks:
+                then, shown, zones = clock
+                if _beside(now, shown.span) and any(_days(visits, zone) == (old_day, new_day) for zone in zones):
+                    swap = Swap(_joined(was, then.span), _joined(now, shown.span))
+                    doubt = doubt if then.is_round and shown.is_round and not shown.exact else ""
+                    clocks.remove(clock)
+                    break
+            marks.append(Mark(swap, REASON, doubt))
+    for then, shown, zones in clocks:
+        marks.append(Mark(Swap(then.span, shown.span), REASON, f"time{zones[0]}" * (then.is_round and shown.is_round)))
+    return marks
+
+
+def _in_turn(old: list[Time], new: list[Time]) -> list[tuple[Time, Time]]:
+    return list(zip(old, new, strict=True)) if len(old) == len(new) else list(product(old[:5], new[:5]))
+
+
+def _days(visits: Visits, zone: int) -> tuple[date, date]:
+    return day_at(visits.old, zone), day_at(visits.new, zone)
+
+
+def _near(behind: float) -> bool:
+    return -_LEAD <= behind <= _LAG
+
+
+def _shows(time: Time, local: float) -> bool:
+    return any(_near((local - seconds + _LEAD) % 86400 - _LEAD) for seconds in time.seconds)
+
+
+def _beside(one: Span, other: Span) -> bool:
+    return max(one.start, other.start) - min(one.end, other.end) <= _NEAR
+
+
+def _joined(one: Span, other: Span) -> Span:
+    return Span(min(one.start, other.start), max(one.end, other.end))

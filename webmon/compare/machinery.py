@@ -1,0 +1,52 @@
+"""Noise that means nothing to a reader: campaign parameters, cache-busters, signatures, render times."""
+
+import re
+
+from webmon.compare.clock import Mark
+from webmon.compare.words import Span, Swap
+from webmon.content.document import TARGET
+from webmon.content.urls import without_parameters, without_tracking
+
+_BUSTER = re.compile(r"(_|cb|cache_?bust(er)?|no_?cache|rand(om)?|rnd)=", re.IGNORECASE)
+# On a link these may name a video or an edition of a document, so they count on images only.
+_IMAGE_BUSTER = re.compile(r"(v|ver|version|t|ts|timestamp|itok)=|[0-9a-f]{6,}$", re.IGNORECASE)
+_IMAGE = re.compile(r"[^?]*\.(png|jpe?g|gif|svg|webp|avif|ico)\?", re.IGNORECASE)
+_SIGNATURE = re.compile(
+    r"(x-(amz|goog)-[\w-]+|signature|expires|key-pair-id|_?(wp)?nonce|csrf[\w-]*|xsrf[\w-]*|sesskey|sectok"
+    r"|authenticity_token|form_key)=",
+    re.IGNORECASE,
+)
+_RENDER_TIME = re.compile(
+    r"(?:\b(?:generated|rendered|page (?:built|created|loaded|served)) in|\b(?:render|generation|execution) time:?)"
+    r" (\d+[.,]\d+ ?(?:s|secs?|seconds?)|\d+(?:[.,]\d+)? ?ms)\b(\W+(?:with )?\d+ (?:SQL |DB )?quer(?:y|ies))?",
+    re.IGNORECASE,
+)
+
+
+def machinery_marks(old: str, new: str) -> list[Mark]:
+    marks = []
+    old_targets, new_targets = list(TARGET.finditer(old)), list(TARGET.finditer(new))
+    if len(old_targets) == len(new_targets):
+        for was, now in zip(old_targets, new_targets, strict=True):
+            if was[0] != now[0] and (reason := _why_alike(was[0][1:-1], now[0][1:-1])):
+                marks.append(Mark(Swap(Span(*was.span()), Span(*now.span())), reason))
+    for was, now in zip(_RENDER_TIME.finditer(old), _RENDER_TIME.finditer(new), strict=False):
+        marks.append(Mark(Swap(Span(was.start(1), was.end()), Span(now.start(1), now.end())), "a render time"))
+    return marks
+
+
+def _why_alike(old: str, new: str) -> str:
+    (old, _, old_fragment), (new, _, new_fragment) = old.partition("#"), new.partition("#")
+    if old_fragment != new_fragment:
+        return ""
+    old, new = without_tracking(old), without_tracking(new)
+    if old == new:
+        return "a campaign parameter"
+    rules = [(_BUSTER, "a cache-buster"), (_SIGNATURE, "a signature or token in a link")]
+    if _IMAGE.match(old) or _IMAGE.match(new):
+        rules.append((_IMAGE_BUSTER, "a cache-buster"))
+    for pattern, reason in rules:
+        old, new = without_parameters(old, pattern), without_parameters(new, pattern)
+        if old == new:
+            return reason
+    return ""

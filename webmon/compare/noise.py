@@ -1,0 +1,178 @@
+"""Sets aside the differences that there is evidence against, and keeps the rest."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+
+from webmon.compare.ages import LONE_SPAN_OF_TIME, age_marks
+from webmon.compare.clock import Mark, Visits, clock_marks
+from webmon.compare.edits import Edit
+from webmon.compare.machinery import machinery_marks
+from webmon.compare.places import place
+from webmon.compare.vocabulary import Vocabulary
+from webmon.compare.volatility import Volatility
+from webmon.compare.words import Span, Swap, swaps
+
+ASKED_AGAIN = "differs on every request"
+
+_REACH = 80  # characters around a difference in which a date or an age is looked for
+_LONGEST_WINDOW = 600  # a longer stretch of differences is a rewrite
+_MOST_WINDOWS = 5_000  # in a page; further differences are reported unexamined
+_SHOWN = 200  # characters of a value that was set aside
+
+
+@dataclass(frozen=True)
+class Noise:
+    was: str
+    now: str
+    why: str
+
+
+@dataclass
+class Sifted:
+    edits: list[Edit] = field(default_factory=list)
+    noise: list[Noise] = field(default_factory=list)
+    habits: set[str] = field(default_factory=set)  # places that behaved as noise, or might have
+
+
+@dataclass(frozen=True)
+class Evidence:
+    visits: Visits
+    vocabulary: Callable[[], Vocabulary]
+    stamped: frozenset[str] = frozenset()
+    picked: bool = False  # with `select`, only machinery in link targets is noise
+
+
+def find_marks(edits: list[Edit], evidence: Evidence) -> list[list[Mark]]:
+    """For each edit, the differences that the clock, an age or machinery could explain."""
+    found = []
+    budget = _MOST_WINDOWS
+    for edit in edits:
+        marks = machinery_marks(edit.old, edit.new) if edit.swaps else []
+        if evidence.picked:
+            marks = [mark for mark in marks if edit.new[mark.swap.new.start] == "<"]
+        else:
+            windows = _windows(edit)[:budget]
+            budget -= len(windows)
+            marks += (mark for window in windows for mark in _marks_of_time(edit, window, evidence))
+        found.append(_consistent(edit, marks))
+    return found
+
+
+def _windows(edit: Edit) -> list[Swap]:
+    groups: list[Swap] = []
+    for swap in edit.swaps:
+        if groups and swap.new.start - groups[-1].new.end <= 2 * _REACH:
+            first = groups.pop()
+            swap = Swap(Span(first.old.start, swap.old.end), Span(first.new.start, swap.new.end))
+        groups.append(swap)
+    return [
+        Swap(*(Span(max(0, span.start - _REACH), span.end + _REACH) for span in group))
+        for group in groups
+        if all(span.end - span.start <= _LONGEST_WINDOW for span in group)
+    ]
+
+
+def _marks_of_time(edit: Edit, window: Swap, evidence: Evidence) -> list[Mark]:
+    old, new, vocabulary = window.old.of(edit.old), window.new.of(edit.new), evidence.vocabulary()
+    marks = clock_marks(old, new, evidence.visits, vocabulary)
+    marks += age_marks(old, new, evidence.visits, vocabulary, evidence.stamped)
+    return [replace(mark, swap=Swap(*map(_shifted, mark.swap, window))) for mark in marks]
+
+
+def _shifted(span: Span, window: Span) -> Span:
+    return Span(span.start + window.start, span.end + window.start)
+
+
+def _consistent(edit: Edit, marks: list[Mark]) -> list[Mark]:
+    """The surest and widest readings that neither overlap nor cross, and that stand in the same place."""
+
+    def rank(mark: Mark) -> tuple[bool, int, int, Swap, str]:
+        old, new = mark.swap
+        return (
+            bool(mark.doubt),
+            abs(old.start - new.start),
+            old.start - old.end + new.start - new.end,
+            mark.swap,
+            mark.doubt,
+        )
+
+    chosen: list[Mark] = []
+    for mark in sorted(set(marks), key=rank):
+        old, new = mark.swap
+        apart = all(
+            (old.end <= other.swap.old.start and new.end <= other.swap.new.start)
+            or (other.swap.old.end <= old.start and other.swap.new.end <= new.start)
+            for other in chosen
+        )
+        if apart and old.of(edit.old) != new.of(edit.new):
+            chosen.append(mark)
+    return sorted(chosen, key=lambda mark: mark.swap)
+
+
+def habit(edit: Edit, mark: Mark) -> str:
+    return f"{mark.doubt.removeprefix('lone ')}:{place(edit, mark.swap.new)}"
+
+
+def sift_by_rules(edits: list[Edit], marks: list[list[Mark]], trusted: Collection[str]) -> Sifted:
+    """A mark that chance could explain counts only if its `habit` is `trusted`."""
+    sifted = Sifted()
+    lone = {
+        (mark.swap.old.of(edit.old), mark.swap.new.of(edit.new))
+        for edit, found in zip(edits, marks, strict=True)
+        for mark in found
+        if mark.doubt == LONE_SPAN_OF_TIME
+    }
+    for edit, found in zip(edits, marks, strict=True):
+        sifted.habits |= {habit(edit, mark) for mark in found if mark.doubt}
+        sure = [
+            mark
+            for mark in found
+            if not mark.doubt or habit(edit, mark) in trusted or (mark.doubt == LONE_SPAN_OF_TIME and len(lone) > 1)
+        ]
+        if sure:
+            sifted.noise += (_noise(edit, mark.swap, mark.reason) for mark in sure)
+            edit = replace(edit, swaps=swaps(edit.old, edit.new, [mark.swap for mark in sure]))
+        if not sure or edit.swaps or edit.moved:
+            sifted.edits.append(edit)
+    return sifted
+
+
+def sift_by_asking(sifted: Sifted, old: list[str], samples: list[list[str]], habits: Collection[str]) -> Sifted:
+    """`sifted` compares `old` with the last sample. One difference will do in a place with the habit."""
+    result = Sifted([], [*sifted.noise], {*sifted.habits})
+    known = [edit for edit in sifted.edits if restless_habit(edit) in habits]
+    unknown = [edit for edit in sifted.edits if restless_habit(edit) not in habits]
+    for edits, lenient in ((unknown, False), (known, True)):
+        if edits:
+            _sift(edits, Volatility(old, samples, lenient), result)
+    result.edits.sort(key=lambda edit: (edit.new_at, bool(edit.new), edit.old_at))
+    return result
+
+
+def restless_habit(edit: Edit) -> str:
+    return f"asked:{place(edit)}"
+
+
+def _sift(edits: list[Edit], volatility: Volatility, result: Sifted) -> None:
+    whole = {id(edit) for edit in volatility.explained_lines(edits)}
+    for edit in edits:
+        if id(edit) in whole:
+            result.noise.append(noise_of(edit, ASKED_AGAIN))
+            result.habits.add(restless_habit(edit))
+            continue
+        explained = volatility.explained_swaps(edit)
+        result.noise += (_noise(edit, swap, ASKED_AGAIN) for swap in explained)
+        rest = [swap for swap in edit.swaps if swap not in explained] if explained else edit.swaps
+        moved = edit.moved and not volatility.explains_move(edit)
+        if rest or moved or not (explained or edit.moved):
+            result.edits.append(replace(edit, swaps=rest, moved=moved))
+        elif explained:
+            result.habits.add(restless_habit(edit))
+
+
+def _noise(edit: Edit, swap: Swap, why: str) -> Noise:
+    return Noise(swap.old.of(edit.old)[:_SHOWN], swap.new.of(edit.new)[:_SHOWN], why)
+
+
+def noise_of(edit: Edit, why: str) -> Noise:
+    return Noise(edit.old[:_SHOWN], edit.new[:_SHOWN], why)

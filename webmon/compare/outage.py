@@ -1,0 +1,79 @@
+"""Signs that what was served is not the page: a collapse, one page at many addresses, a not-found page."""
+
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+from webmon.compare.edits import Edit
+from webmon.compare.places import short_hash
+from webmon.compare.words import prose, skeleton
+from webmon.content.document import TARGET, Document
+from webmon.content.urls import origin_of
+
+# A page has collapsed if it is at most this many characters and under this share of what it was.
+_COLLAPSES = ((200, 0.3), (1000, 0.1))
+_PER_REQUEST = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?|\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b", re.IGNORECASE)
+
+
+def has_collapsed(old: Document, new: Document) -> bool:
+    if new.forward or new.selected is not None:  # what `select` picks may be one word
+        return False
+    return any(new.size <= most and new.size < old.size * share for most, share in _COLLAPSES)
+
+
+def fingerprint(url: str, document: Document) -> str:
+    """Equal for one page served at many addresses, even if it quotes the address, the time or a request id."""
+    text = "\n".join(document.lines)
+    if document.forward:  # as in /login?next=/fees
+        return short_hash(text.partition("?")[0].rstrip(">"))
+    text = TARGET.sub("", text).replace(url, "/")
+    path = url.removeprefix(origin_of(url))
+    for spelling in (path, unquote(path)):
+        text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "/", text)
+    return short_hash(_PER_REQUEST.sub("", text))
+
+
+def loses_a_line(edits: list[Edit]) -> bool:
+    """Whether a line went, or most of its words did, as when a page gives way to a not-found page."""
+    for edit in edits:
+        was = Counter(prose(edit.old[:2000]))
+        if (was & Counter(prose(edit.new[:2000]))).total() * 2 <= was.total() > 0:
+            return True
+    return False
+
+
+class NotFoundPage:
+    """What a site serves, with status 200, for an invented address that holds `token`."""
+
+    def __init__(self, document: Document, token: str) -> None:
+        quoting = re.compile(rf"\S*{re.escape(skeleton(token))}\S*", re.IGNORECASE)
+        self._fixed: set[str] = set()
+        self._quoting: list[tuple[str, str]] = []  # what stands before and after the address
+        for line in _outline(document):
+            parts = quoting.split(line)
+            if len(parts) == 1:
+                self._fixed.add(line)
+            else:
+                self._quoting.append((parts[0], parts[-1]))
+        self.mark = short_hash(*sorted(self._fixed))
+
+    def matches(self, document: Document) -> bool:
+        lines = set(_outline(document))
+        others = lines - self._fixed
+        if not self._fixed <= lines or len(others) > len(self._quoting):
+            return False
+        return all(any(_quotes_an_address(line, *around) for around in self._quoting) for line in others)
+
+
+def _quotes_an_address(line: str, before: str, after: str) -> bool:
+    return (
+        line.startswith(before)
+        and line.endswith(after)
+        and len(line[len(before) : len(line) - len(after)].split()) <= 4
+    )
+
+
+def _outline(document: Document) -> list[str]:
+    if document.forward:
+        return [document.lines[0].partition("?")[0].rstrip(">")] if document.lines else []
+    return [text for line in document.lines if (text := " ".join(skeleton(TARGET.sub("", line)).split()))]

@@ -1,0 +1,60 @@
+"""Names for a place in a page that last from run to run, and for an edit that last from page to page."""
+
+import hashlib
+import re
+from urllib.parse import unquote
+
+from webmon.compare.edits import Edit
+from webmon.compare.words import Span, Swap, in_target, skeleton, words
+from webmon.content.document import TARGET
+from webmon.content.urls import origin_of
+
+_REACH = 200  # characters looked at on either side
+_SURROUNDING_WORDS = 6
+_SEPARATOR = re.compile("[·•]")
+
+
+def short_hash(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def place(edit: Edit, span: Span | None = None) -> str:
+    """Known by the words before it, since those in it keep changing."""
+    start = span.start if span else edit.swaps[0].new.start if edit.swaps else 0
+    before = words(TARGET.sub("", edit.new[max(0, start - _REACH) : start]).partition("<")[0])
+    lead = [word for word in before if word.isalpha()][-3:]
+    return short_hash(*lead) if len(lead) > 1 else short_hash(skeleton(TARGET.sub("", edit.before)), *lead)
+
+
+class Signer:
+    """Signs one page's edits, so that the same edit in the same surroundings signs alike on every page."""
+
+    def __init__(self, url: str, title: str) -> None:
+        path = url.removeprefix(origin_of(url))
+        own = [url, path, unquote(path), title] if len(path) > 1 else [url, title]
+        spellings = [re.escape(each) for each in own if len(each) > 1]
+        self._own = re.compile(rf"(?<!\w)(?:{'|'.join(spellings)})(?![\w/])|(?<![^\s<=])/(?![^\s>])")
+
+    def signatures(self, edit: Edit) -> list[str]:
+        """One for each changed word, or one for a whole line."""
+        if not edit.swaps:
+            return [short_hash(self._neutral(edit.old), self._neutral(edit.new))]
+        return [self.of_swap(edit, swap) for swap in edit.swaps]
+
+    def neighbours(self, edit: Edit) -> tuple[str, str]:
+        before, after = (short_hash(self._neutral(TARGET.sub("", line))) for line in (edit.before, edit.after))
+        return f"<{before}", f">{after}"
+
+    def _neutral(self, text: str) -> str:
+        return self._own.sub("*", text)
+
+    def of_swap(self, edit: Edit, swap: Swap) -> str:
+        before = edit.new[max(0, swap.new.start - _REACH) : swap.new.start]
+        after = edit.new[swap.new.end : swap.new.end + _REACH]
+        if in_target(edit.new, swap.new):
+            before, after = before.rpartition("<")[0], after.partition(">")[2]
+        left = words(self._neutral(_SEPARATOR.split(TARGET.sub("", before))[-1]))[-_SURROUNDING_WORDS:]
+        right = words(self._neutral(_SEPARATOR.split(TARGET.sub("", after))[0]))[:_SURROUNDING_WORDS]
+        return short_hash(
+            *left, "", self._neutral(swap.old.of(edit.old)), self._neutral(swap.new.of(edit.new)), "", *right
+        )

@@ -1,0 +1,85 @@
+"""The WEBMON_* settings, from `-s`, the environment or webmon.toml in the home, in that order."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from webmon.errors import WebmonError
+
+PREFIX = "WEBMON_"
+_FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Config:
+    home: Path
+    ca_file: Path | None = None
+    changes_only: bool = False
+    max_pages: int = 100_000
+    max_family: int = 1_000
+    max_retry_after: int = 60
+    unlinked_days: int = 30
+    keep_days: int = 365
+
+    @classmethod
+    def load(cls, given: Mapping[Any, Any] | None = None) -> "Config":
+        chosen = {name: given[name] for name in given or () if str(name).startswith(PREFIX)} if given else {}
+        home = chosen.get("WEBMON_HOME") or os.environ.get("WEBMON_HOME") or user_data_path("webmon", appauthor=False)
+        home = Path(home).expanduser().absolute()
+        types = {PREFIX + each.name.upper(): each.type for each in fields(cls)}
+        filed = _read_file(home / "webmon.toml")
+        for name in [*chosen, *filed]:
+            if name not in types:
+                raise WebmonError(f"{name} is not a setting{suggestion(name, list(types))}.")
+        if filed.get("WEBMON_CA_FILE"):
+            filed["WEBMON_CA_FILE"] = home / Path(str(filed["WEBMON_CA_FILE"])).expanduser()
+        values = filed | {name: os.environ[name] for name in types if os.environ.get(name)} | chosen
+        values["WEBMON_HOME"] = home
+        return cls(
+            **{name.removeprefix(PREFIX).lower(): _convert(name, value, types[name]) for name, value in values.items()}
+        )
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, 1, 0.75)
+    return f"; did you mean {close[0]}" if close else ""
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except UnicodeDecodeError:
+        raise WebmonError(f"{file} must be saved as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise WebmonError(f"{file} cannot be read: {error}.") from None
+    return {PREFIX + name.upper().replace("-", "_").removeprefix(PREFIX): value for name, value in table.items()}
+
+
+def _convert(name: str, value: Any, kind: Any) -> Any:
+    if kind is bool:
+        return flag(name, value)
+    if kind is int:
+        return whole_number(name, value)
+    return Path(value).expanduser() if value else None
+
+
+def flag(name: str, value: object) -> bool:
+    try:
+        return _FLAGS[str(value).strip().lower()]
+    except KeyError:
+        raise WebmonError(f"{name} must be 1 or 0, not {value!r}.") from None
+
+
+def whole_number(name: str, value: object, least: int = 0) -> int:
+    text = str(value).strip()
+    if not (text.isdecimal() and len(text) < 19 and int(text) >= least):
+        raise WebmonError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(text)

@@ -1,0 +1,34 @@
+"""Recognises the pages that bot protection serves in place of the real one."""
+
+import re
+
+from webmon.content.document import Capture, Document
+
+_LONGEST = 1200  # characters; a longer page is about challenges, or merely carries their script
+_VENDOR_MARKUP = re.compile(
+    rb"_cf_chl_opt|cf-browser-verification|/challenge-platform/[^\"']*orchestrate|captcha-delivery\.com|px-captcha"
+    rb"|_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|anubis_challenge|/\.well-known/sgcaptcha|ddos-guard/js-challenge"
+    rb"|window\.gokuProps|sucuri_cloudproxy_js|/_sec/cp_challenge"
+)
+_WORDING = re.compile(
+    r"^just a moment(\.\.\.|…)$|checking (if the site connection is secure|your browser before)"
+    r"|verify(ing)? (that )?you are (a )?human|enable javascript and cookies to continue",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CAPTCHA = re.compile(rb"captcha|cf-turnstile", re.IGNORECASE)
+_FEW_LINKS = 3  # a contact form with a captcha has the site's menu around it
+
+
+def is_challenge(capture: Capture, document: Document) -> bool:
+    if len(document.lines) > 40 or len(document.links) > _FEW_LINKS or document.opaque_size is not None:
+        return False
+    if document.size > _LONGEST or document.selected:
+        return False
+    return bool(_VENDOR_MARKUP.search(capture.body) or _WORDING.search("\n".join(document.lines)))
+
+
+def is_captcha_in_place_of(old: Document, capture: Capture, document: Document) -> bool:
+    """For vendors and languages that `is_challenge` does not know: a captcha, and nothing of the page."""
+    if document.size > _LONGEST or document.opaque_size is not None or len(document.links) > _FEW_LINKS:
+        return False
+    return bool(_CAPTCHA.search(capture.body)) and set(old.lines[1:]).isdisjoint(document.lines) and len(old.lines) > 2

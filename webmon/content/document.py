@@ -1,0 +1,68 @@
+"""What a server sent, and what a reader gets from it."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+
+# How a line shows the target of a link or the address of an image.
+TARGET = re.compile(r"<(?:[/#]|[a-z][a-z0-9+.-]*:)[^<>\s]*>")
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One answer, as it is stored. A redirect's body is its target."""
+
+    url: str
+    status: int
+    content_type: str
+    body: bytes
+
+    @property
+    def is_redirect(self) -> bool:
+        return 300 <= self.status < 400
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.body).hexdigest()
+
+
+@dataclass(frozen=True)
+class Document:
+    lines: list[str]
+    links: tuple[str, ...] = ()
+    title: str = ""
+    forward: str | None = None  # where a redirect or a meta refresh leads
+    headings: dict[str, int] = field(default_factory=dict)  # each heading line, and its rank from 1 to 6
+    stamped: frozenset[str] = frozenset()  # texts that the markup ties to a moment, such as a <time>'s
+    opaque_size: int | None = None  # set for a file that is compared by its bytes
+    selected: bool | None = None  # whether `select` matched; None without one
+
+    @cached_property
+    def checksum(self) -> str:
+        # Joined with spaces, because where a line breaks is not content.
+        text = " ".join(self.lines) + "\n" + "".join(map(str, self.headings.values()))
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+    @cached_property
+    def size(self) -> int:
+        """How much there is to read, in characters."""
+        if self.opaque_size is not None:
+            return self.opaque_size
+        return len(TARGET.sub("", "".join(self.lines)))
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def visible(text: str) -> str:
+    """Equal for texts that look the same."""
+    return text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def tidy_lines(lines: list[str]) -> list[str]:
+    return [tidy for line in lines if (tidy := " ".join(line.split()))]

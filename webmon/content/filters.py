@@ -1,0 +1,79 @@
+"""The user's `select`, `ignore` and `ignore_text`."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from cssselect import SelectorError
+from lxml import etree
+from parsel import css2xpath
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from webmon.content.document import tidy_lines
+from webmon.errors import WebmonError
+
+_XPATH = re.compile(r"\(*\s*\.{0,2}/|[a-z-]+\(")
+
+
+@dataclass(frozen=True)
+class Selector:
+    """Exactly one of `css` and `xpath` is set: CSS where the HTML parser can run it itself."""
+
+    css: str = ""
+    xpath: str = ""
+
+    @classmethod
+    def parse(cls, argument: str, source: str) -> "Selector":
+        if not _XPATH.match(source) and "::" not in source and _is_css(source):
+            return cls(css=source)
+        try:
+            xpath = source if _XPATH.match(source) else css2xpath(source)
+            etree.XPath(xpath)(etree.fromstring("<html><body/></html>"))
+        except (SelectorError, etree.XPathError, ValueError):
+            raise WebmonError(f"{argument} is neither a CSS selector nor an XPath: {source}") from None
+        return cls(xpath=xpath)
+
+
+def _is_css(source: str) -> bool:
+    try:
+        LexborHTMLParser("").css(source)
+    except SelectolaxError:
+        return False
+    return True
+
+
+def compile_pattern(argument: str, source: str) -> re.Pattern[str]:
+    try:
+        return re.compile(source)
+    except (re.error, OverflowError) as error:
+        raise WebmonError(f"{argument} is not a regular expression ({error}): {source}") from None
+
+
+@dataclass(frozen=True)
+class Filters:
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    ignore_text: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _ = self.selectors, self.ignorers, self._patterns  # a bad one is refused before any request
+
+    def __bool__(self) -> bool:
+        return bool(self.select or self.ignore or self.ignore_text)
+
+    @cached_property
+    def selectors(self) -> list[Selector]:
+        return [Selector.parse("select", source) for source in self.select]
+
+    @cached_property
+    def ignorers(self) -> list[Selector]:
+        return [Selector.parse("ignore", source) for source in self.ignore]
+
+    @cached_property
+    def _patterns(self) -> list[re.Pattern[str]]:
+        return [compile_pattern("ignore_text", source) for source in self.ignore_text]
+
+    def without_ignored_text(self, lines: list[str]) -> list[str]:
+        for pattern in self._patterns:
+            lines = tidy_lines([pattern.sub("", line) for line in lines])
+        return lines

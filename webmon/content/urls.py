@@ -1,0 +1,159 @@
+"""One spelling for each address."""
+
+import re
+from functools import lru_cache
+from html import unescape
+from string import ascii_letters, digits
+from urllib.parse import quote, unquote
+
+from ada_url import join_url, normalize_url
+
+WEB_SCHEMES = ("http://", "https://")
+
+_TRACKING = re.compile(
+    r"(utm_\w+|mtm_\w+|pk_(campaign|kwd|source|medium|content|vid)|hsa_\w+|_hs(enc|mi)|__hs(tc|sc|fp)|mc_[ce]id"
+    r"|(fb|g|d|ms|y|tt|tw)cl(k?id)|gclsrc|gad_\w+|[gw]braid|igshid|mkt_tok|srsltid|_ga|_gl)(=|$)",
+    re.IGNORECASE,
+)
+# "sid" and "s" also name stories and searches, so those count only with a value as long as a session's.
+_SESSION = re.compile(
+    r"(phpsessid|jsessionid|aspsessionid\w*|session_?id|sessid|cfid|cftoken|oscsid|zenid)="
+    r"|sid=[0-9a-z]{26,}$|s=[0-9a-f]{32}$",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)
+_ESCAPE = re.compile(r"%([0-9a-fA-F]{2})|%")
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_LOGIN = re.compile(r"^(\w+://)[^/?#]*@")
+_ORIGIN = re.compile(r"\w+://[^/?#]*")
+_INDEX_FILE = re.compile(r"/(index|default)\.\w{3,5}$", re.IGNORECASE)
+_TOKEN_VALUE = re.compile(r"(?<=[=?&])(?:\d{10}|\d{13}|(?=[\w%.-]*\d)(?=[\w%.-]*[A-Za-z])[\w%.-]{10,})(?=&|$)")
+
+
+def normalise(url: str) -> str | None:
+    """The address of a web page, less fragment, login, tracking and session; None for anything else."""
+    try:
+        absolute = normalize_url(url)
+    except ValueError:
+        return None
+    return page_address(absolute)
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """Joins as a browser does; None if the result is no address."""
+    try:
+        return join_url(base, reference)
+    except ValueError:
+        return None
+
+
+def page_address(absolute: str) -> str | None:
+    if not absolute.startswith(WEB_SCHEMES):
+        return None
+    return without_parameters(without_session(absolute), _TRACKING)
+
+
+def without_login(url: str) -> str:
+    return _LOGIN.sub(r"\1", url) if "@" in url else url
+
+
+def without_session(absolute: str) -> str:
+    url = without_login(absolute.partition("#")[0])
+    if "%" in url:
+        url = _ESCAPE.sub(_tidy_escape, url)
+    if ";" in url or "(" in url:
+        path, mark, query = url.partition("?")
+        url = _SESSION_IN_PATH.sub("", path) + mark + query
+    return without_parameters(url, _SESSION)
+
+
+def without_tracking(url: str) -> str:
+    return without_parameters(url, _TRACKING)
+
+
+def without_parameters(url: str, unwanted: re.Pattern[str]) -> str:
+    if "?" not in url:
+        return url
+    path, _, query = url.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not unwanted.match(pair))
+    return f"{path}?{kept}" if kept else path
+
+
+def _tidy_escape(escape: re.Match[str]) -> str:
+    if not escape[1]:
+        return "%25"
+    character = chr(int(escape[1], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
+
+
+def origin_of(url: str) -> str:
+    found = _ORIGIN.match(url)
+    return found[0] if found else ""
+
+
+def identity(url: str) -> str:
+    """Equal for addresses that differ only in the order of their parameters."""
+    if "&" not in url:
+        return url
+    path, mark, query = url.partition("?")
+    return path + mark + "&".join(sorted(query.split("&"), key=lambda pair: pair.partition("=")[0]))
+
+
+def likeness(url: str) -> str:
+    """Equal for addresses that may be one page respelled: scheme, www., a last slash, index.html, a token."""
+    path, mark, query = identity(url).partition("?")
+    return _INDEX_FILE.sub("", _bare(path)).rstrip("/") + _TOKEN_VALUE.sub("*", mark + query)
+
+
+def _bare(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.")
+
+
+def shown_from(page: str, target: str) -> str:
+    """A target on the page's own host is shown as a path, so that a move to https edits no link."""
+    origin = origin_of(target)
+    return target[len(origin) :] if origin and _bare(origin) == _bare(origin_of(page)) else target
+
+
+class LinkResolver:
+    """Turns one page's references into (the target as shown to a reader, the address to crawl)."""
+
+    def __init__(self, page: str, base: str, encoding: str) -> None:
+        self._origin = origin_of(page)
+        self._base = base.partition("#")[0]
+        path = self._base.partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1]
+        self._encoding = encoding
+
+    def __call__(self, reference: str) -> tuple[str, str | None]:
+        reference = reference.strip()
+        if reference[:7].lower() == "mailto:":  # often masked, with escapes that differ on every request
+            return "mailto:" + quote(unquote(unescape(reference[7:])), "@?&=+,"), None
+        reference, _, fragment = reference.partition("#")
+        if not reference:
+            return fragment and "#" + _fragment(fragment), None
+        if not reference.isascii() and "?" in reference and not self._encoding.startswith("utf"):
+            path, _, query = reference.partition("?")  # browsers send a query in the page's own encoding
+            reference = f"{path}?{quote(query, '%&=+/?:;,@', self._encoding, 'xmlcharrefreplace')}"
+        # Pages of one folder share most of their links, and so share the cache.
+        base = self._base if reference[0] == "?" else self._folder
+        shown, address = _link(self._origin, base, reference)
+        if fragment and shown:
+            shown += "#" + _fragment(fragment)
+        return shown, address
+
+
+@lru_cache(maxsize=20_000)
+def _fragment(fragment: str) -> str:
+    return quote(fragment, "/!%?=&:,+")
+
+
+@lru_cache(maxsize=20_000)
+def _link(origin: str, base: str, reference: str) -> tuple[str, str | None]:
+    absolute = resolve(base, reference)
+    if absolute is None or absolute.startswith("javascript:"):
+        return "", None
+    if not absolute.startswith(WEB_SCHEMES):
+        return quote(absolute, "%/:@?&=+,;"), None
+    target = without_session(absolute)
+    return shown_from(origin, target), without_tracking(target)

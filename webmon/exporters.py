@@ -1,0 +1,51 @@
+"""The feed formats that webmon adds or mends."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from io import BytesIO
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+from scrapy.exporters import BaseItemExporter, CsvItemExporter
+
+from webmon.report import rupinfo
+from webmon.spiders.site import spider_of
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+
+
+class SafeCsvExporter(CsvItemExporter):
+    """A cell that a spreadsheet would run as a formula starts with an apostrophe."""
+
+    def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        if isinstance(value, list) and all(isinstance(line, str) for line in value):
+            return "\n".join(map(_defused, value))
+        if isinstance(value, list | dict):
+            return json.dumps(value, ensure_ascii=False) if value else ""
+        return _defused(value) if isinstance(value, str) else value
+
+
+def _defused(text: str) -> str:
+    return "'" + text if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+class RupinfoExporter(BaseItemExporter):
+    """One record for the run. Each value starts with its length, so nothing is written until the end."""
+
+    def __init__(self, file: BytesIO, site: str, **options: Any) -> None:
+        super().__init__(dont_fail=True, **options)
+        self._file = file
+        self._record = rupinfo.Record(site)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, file: BytesIO, **options: Any) -> Self:
+        return cls(file, spider_of(crawler).arguments.start, **options)
+
+    def export_item(self, item: Any) -> None:
+        page = ItemAdapter(item)
+        self._record.add(page["change"], page["url"], datetime.fromisoformat(page["checked_at"]).timestamp())
+
+    def finish_exporting(self) -> None:
+        self._file.write(rupinfo.write(self._record))

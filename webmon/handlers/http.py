@@ -1,0 +1,123 @@
+"""HTTP and HTTPS on aiohttp.
+
+Scrapy's own handler can be given no CA file, and knows no certificate authorities on macOS and Windows.
+"""
+
+import asyncio
+import os
+import ssl
+import time
+from functools import cache
+from pathlib import Path
+
+import aiohttp
+import certifi
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, DownloadTimeoutError
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+from yarl import URL
+
+from webmon.config import Config
+from webmon.errors import WebmonError
+from webmon.run.failures import Refusal
+
+_LONGEST_HEADER = 65_536  # content security policies outgrow aiohttp's default
+
+
+@cache
+def tls_context(ca_file: Path | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if not context.get_ca_certs():
+        context.load_verify_locations(certifi.where())
+    if ca_file:
+        try:
+            context.load_verify_locations(ca_file)
+        except OSError as error:
+            raise WebmonError(f"WEBMON_CA_FILE {ca_file} is not a readable PEM file: {error.strerror}.") from None
+    return context
+
+
+class HttpHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings = crawler.settings
+        self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._largest = settings.getint("DOWNLOAD_MAXSIZE")
+        self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        self._ca_file = Config.load(settings).ca_file
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def download_request(self, request: Request) -> Response:
+        timeout = request.meta.get("download_timeout", self._timeout)
+        try:
+            async with asyncio.timeout(timeout or None):
+                return await self._download(request)
+        except TimeoutError:
+            raise DownloadTimeoutError(f"no full answer within {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            why = getattr(error.certificate_error, "verify_message", "it could not be verified").rstrip(".")
+            raise Refusal(f"the TLS certificate is not trusted: {why}") from None
+        except aiohttp.ClientConnectorDNSError as error:
+            raise CannotResolveHostError(f"the name {error.host} could not be found") from None
+        except aiohttp.ClientSSLError as error:
+            raise DownloadFailedError(f"no TLS connection to {error.host}: {error.os_error.strerror}") from None
+        except aiohttp.ClientConnectorError as error:
+            why = os.strerror(error.errno) if error.errno else "the connection failed"
+            raise DownloadFailedError(f"no connection to {error.host}:{error.port}: {why}") from None
+        except aiohttp.ClientPayloadError:
+            raise DownloadFailedError("the body was cut off or damaged") from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise DownloadFailedError(f"the proxy answered HTTP {error.status}") from None
+        except aiohttp.ClientResponseError:
+            raise DownloadFailedError("the answer is not valid HTTP") from None
+        except aiohttp.ClientError:
+            raise DownloadFailedError("the connection was lost") from None
+
+    async def _download(self, request: Request) -> Response:
+        began = time.monotonic()
+        headers = [
+            (name.decode(), value.decode("latin-1")) for name, values in request.headers.items() for value in values
+        ]
+        secure = request.url.startswith("https:")
+        for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
+        async with self._session.request(
+            request.method,
+            URL(request.url, encoded=True),
+            data=request.body or None,
+            headers=[pair for pair in headers if pair not in for_proxy],
+            ssl=tls_context(self._ca_file) if secure and self._verifies else False,
+            allow_redirects=False,
+            proxy=request.meta.get("proxy"),
+            proxy_headers=for_proxy or None,
+        ) as answer:
+            request.meta["download_latency"] = time.monotonic() - began
+            body = await self._body(answer)
+        received = Headers()
+        for name, value in answer.raw_headers:
+            received.appendlist(name, value)
+        received.pop(b"Content-Encoding", None)
+        kind = responsetypes.from_args(headers=received, url=request.url, body=body)
+        return kind(request.url, status=answer.status, headers=received, body=body, request=request)
+
+    async def _body(self, answer: aiohttp.ClientResponse) -> bytes:
+        chunks, size = [], 0
+        async for chunk in answer.content.iter_any():  # decompressed a piece at a time
+            chunks.append(chunk)
+            size += len(chunk)
+            if 0 < self._largest < max(size, answer.content_length or 0):
+                raise Refusal(f"the body is over the limit of {self._largest:,} bytes (DOWNLOAD_MAXSIZE)")
+        return b"".join(chunks)

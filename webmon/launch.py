@@ -1,0 +1,78 @@
+"""Runs the `site` spider to its end, for `scrapy crawl` and `webmon check` alike."""
+
+import logging
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import BaseSettings
+
+from webmon.config import Config, whole_number
+from webmon.errors import WebmonError
+from webmon.extensions.lifecycle import Lifecycle
+from webmon.handlers.http import tls_context
+from webmon.report.styled import printable
+from webmon.spiders.site import SiteSpider
+from webmon.store.rows import Outcome
+
+FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+_STATUS = {Outcome.FINISHED: 0, Outcome.INTERRUPTED: INTERRUPTED}
+_LEAST = {
+    "DEPTH_LIMIT": 0,
+    "DOWNLOAD_MAXSIZE": 0,
+    "RETRY_TIMES": 0,
+    "CONCURRENT_REQUESTS": 0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+}
+
+logger = logging.getLogger(__name__)
+
+
+def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
+    """Gives the exit status."""
+    try:
+        _check(process.settings)
+        crawler = process.create_crawler(SiteSpider)
+        crawling = process.crawl(crawler, **arguments)
+        process.start()
+        if not crawling.done():  # a second Ctrl-C
+            return INTERRUPTED
+        crawling.result()
+    except WebmonError as error:
+        _complain(process.settings, str(error))
+        return REFUSED
+    lifecycle = crawler.get_extension(Lifecycle)
+    assert lifecycle
+    if lifecycle.problem:
+        _complain(process.settings, lifecycle.problem)
+    return _STATUS.get(lifecycle.outcome, FAILED)
+
+
+def _check(settings: BaseSettings) -> None:
+    config = Config.load(settings)
+    if config.ca_file:
+        tls_context(config.ca_file)
+    for name, least in _LEAST.items():
+        whole_number(name, settings[name], least)
+    for name in ("DOWNLOAD_TIMEOUT", "DOWNLOAD_DELAY"):
+        if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(settings[name])):
+            raise WebmonError(f"{name} must be a number of seconds, not {settings[name]!r}.")
+    for name in (
+        "ROBOTSTXT_OBEY",
+        "COOKIES_ENABLED",
+        "DOWNLOAD_VERIFY_CERTIFICATES",
+        "DELTAFETCH_ENABLED",
+        "DELTAFETCH_RESET",
+    ):
+        try:
+            settings.getbool(name)
+        except ValueError:
+            raise WebmonError(f"{name} must be 1 or 0, not {settings[name]!r}.") from None
+
+
+def _complain(settings: BaseSettings, message: str) -> None:
+    if settings["LOG_FILE"]:
+        logger.error("%s", printable(message))
+    print(f"webmon: {printable(message)}", file=sys.stderr)

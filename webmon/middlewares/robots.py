@@ -1,0 +1,68 @@
+"""Obeys robots.txt as RFC 9309 says, and its Crawl-delay."""
+
+import asyncio
+from typing import Self
+
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from webmon.content.urls import WEB_SCHEMES, origin_of
+from webmon.middlewares.pace import PaceMiddleware
+from webmon.run.failures import Barred, Refusal, describe_exception, describe_status
+from webmon.run.sampler import ERRAND, Errand, redirect_target
+
+_MOST_REDIRECTS = 5
+_LONGEST = 512_000  # bytes read; the RFC's floor
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
+        self._rules: dict[str, asyncio.Task[Protego | str | None]] = {}  # a string says why they cannot be read
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        errand: Errand | None = request.meta.get(ERRAND)
+        if errand is None:
+            return
+        origin = origin_of(request.url)
+        if origin not in self._rules:
+            self._rules[origin] = asyncio.create_task(self._fetch(origin, errand))
+        rules = await self._rules[origin]
+        if isinstance(rules, str):
+            raise Refusal(rules)
+        if rules and not rules.can_fetch(request.url, self._agent):
+            raise Barred
+
+    async def _fetch(self, origin: str, errand: Errand) -> Protego | str | None:
+        try:
+            response = await self._download(f"{origin}/robots.txt", errand)
+        except Exception as error:  # noqa: BLE001 - whatever stopped this would stop the page too
+            return describe_exception(error)
+        if response.status >= 500 or response.status == 429:
+            return f"robots.txt answered {describe_status(response.status)}, which bars the site for now"
+        if not 200 <= response.status < 300:
+            return None
+        rules = Protego.parse(response.body[:_LONGEST].decode("utf-8-sig", errors="replace"))
+        pace = self._crawler.get_downloader_middleware(PaceMiddleware)
+        if pace and (delay := rules.crawl_delay(self._agent)):
+            pace.keep_apart(origin, delay)
+            errand.run.notes.append(f"{origin}/robots.txt asks for {delay:g} s between requests.")
+        return rules
+
+    async def _download(self, url: str, errand: Errand) -> Response:
+        for _ in range(_MOST_REDIRECTS + 1):
+            response = await self._crawler.engine.download_async(Request(url, meta={"webmon_run": errand.run}))
+            url = redirect_target(response) or ""
+            if not (url.startswith(WEB_SCHEMES) and errand.run.route.scope.on_site(url)):
+                break
+        return response

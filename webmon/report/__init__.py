@@ -1,0 +1,1 @@
+"""A run's changes as text, HTML, JSON and rupinfo."""

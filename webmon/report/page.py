@@ -1,0 +1,71 @@
+"""One page's stored history."""
+
+from collections.abc import Iterator
+
+from webmon.compare.edits import diff
+from webmon.content.document import Document
+from webmon.content.filters import Filters
+from webmon.content.reader import read
+from webmon.errors import WebmonError
+from webmon.report.styled import Line
+from webmon.report.text import VERDICT_STYLES, edit_lines, gist, moment
+from webmon.store.history import History
+from webmon.store.rows import Change, Version
+
+
+class PageHistory:
+    def __init__(self, history: History, spellings: list[str], site_id: int | None) -> None:
+        found = [(url, site) for url in spellings for site in history.sites_with(url) if site_id in (None, site)]
+        if not found:
+            raise WebmonError(f"No version of {spellings[0]} is stored.")
+        self._history = history
+        self._url, site_id = found[0]
+        self._versions = history.versions(site_id, self._url)
+        self._records = history.page_records(site_id, self._url)
+        latest = history.latest_run(site_id)
+        given = latest.arguments if latest else {}
+        self._filters = Filters(*(tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text")))
+
+    def events(self) -> Iterator[Line]:
+        yield [(self._url, "bold")]
+        if self._versions[0].run_id not in self._records:
+            yield [(f"  run {self._versions[0].run_id:<6} the oldest version kept", "dim")]
+        for run_id, record in self._records.items():
+            detail = gist(record.edits) if record.change == Change.CHANGED else record.error
+            yield [
+                (f"  run {run_id:<6} {moment(record.checked_at)}  ", ""),
+                (f"{record.change:<8}" if detail else record.change, VERDICT_STYLES[record.change]),
+                (detail, "dim"),
+            ]
+
+    def diff(self, since: int | None, until: int | None) -> Iterator[Line]:
+        new = self._as_of(until)
+        earlier = [version for version in self._versions if version.run_id < new.run_id]
+        if since is None and not earlier:
+            yield [(f"{self._url} has no version before that of run {new.run_id}.", "")]
+            return
+        old = earlier[-1] if since is None else self._as_of(since)
+        record = self._records.get(new.run_id)
+        # A run's own record leaves the noise out; versions further apart are compared as they stand.
+        recorded = record is not None and record.change == Change.CHANGED and earlier[-1:] == [old]
+        edits = record.edits if record and recorded else diff(self._document(old), self._document(new))
+        yield [
+            (self._url, "bold"),
+            (f"  run {old.run_id} to run {new.run_id}{'' if edits else ': no difference'}", "dim"),
+        ]
+        yield from edit_lines(edits)
+
+    def lines(self, run_id: int | None) -> list[str]:
+        return self._document(self._as_of(run_id)).lines
+
+    def body(self, run_id: int | None) -> bytes:
+        return self._history.capture(self._as_of(run_id)).body
+
+    def _as_of(self, run_id: int | None) -> Version:
+        versions = [version for version in self._versions if run_id is None or version.run_id <= run_id]
+        if not versions:
+            raise WebmonError(f"No version of {self._url} is as old as run {run_id}.")
+        return versions[-1]
+
+    def _document(self, version: Version) -> Document:
+        return read(self._history.capture(version), self._filters)

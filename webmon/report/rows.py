@@ -1,0 +1,97 @@
+"""Lays a page's edits out as rows, for the text and HTML reports alike."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from webmon.compare.edits import Edit
+from webmon.compare.words import Span
+
+_AROUND = 160  # characters of a long line kept on either side of a mark
+_CONTEXT = 100
+
+
+class Row(NamedTuple):
+    kind: Literal["heading", "context", "removed", "added", "moved", "gap"]
+    pieces: list[tuple[str, bool]]  # text, and whether it is marked
+    brief: str = ""  # the marked words again, for where marks cannot be shown
+
+
+def rows(edits: list[Edit]) -> Iterator[Row]:
+    heading = ""
+    for number, block in enumerate(_blocks(edits)):
+        first, last = block[0], block[-1]
+        if first.heading and first.heading != heading:
+            heading = first.heading
+            yield Row("heading", [(heading, False)])
+        elif number:
+            yield Row("gap", [])
+        if first.before and first.before != first.heading:
+            yield Row(
+                "context", [(first.before if len(first.before) <= _CONTEXT else "…" + first.before[-_CONTEXT:], False)]
+            )
+        for edit in block:
+            yield from edit_rows(edit)
+        if last.after:
+            yield Row("context", [(shortened(last.after, _CONTEXT), False)])
+
+
+def _blocks(edits: list[Edit]) -> list[list[Edit]]:
+    blocks: list[list[Edit]] = []
+    for edit in edits:
+        previous = blocks[-1][-1] if blocks else None
+        if previous and edit.new_at == previous.new_at + bool(previous.new):
+            blocks[-1].append(edit)
+        else:
+            blocks.append([edit])
+    return blocks
+
+
+def edit_rows(edit: Edit) -> Iterator[Row]:
+    if edit.moved and not edit.swaps:
+        yield Row("moved", [(edit.new, False)])
+    elif edit.swaps:
+        yield Row("removed", _marked(edit.old, [swap.old for swap in edit.swaps]))
+        yield Row("added", _marked(edit.new, [swap.new for swap in edit.swaps]), in_brief(edit))
+    else:
+        yield from (Row("removed", [(line, False)]) for line in edit.old.split("\n") if line)
+        yield from (Row("added", [(line, False)]) for line in edit.new.split("\n") if line)
+
+
+def merged(line: str, spans: list[Span]) -> list[Span]:
+    """Marks with only a space between them read better as one."""
+    joined: list[Span] = []
+    for span in spans:
+        if joined and not line[joined[-1].end : span.start].strip():
+            span = Span(joined.pop().start, span.end)
+        joined.append(span)
+    return joined
+
+
+def _marked(line: str, spans: list[Span]) -> list[tuple[str, bool]]:
+    pieces, at = [], 0
+    for span in merged(line, spans):
+        pieces += [(_elided(line[at : span.start], head=at > 0, tail=True), False), (span.of(line), True)]
+        at = span.end
+    pieces.append((_elided(line[at:], head=True, tail=False), False))
+    return [piece for piece in pieces if piece[0]]
+
+
+def _elided(text: str, head: bool, tail: bool) -> str:
+    if len(text) <= 3 * _AROUND:
+        return text
+    return (text[:_AROUND] if head else "") + "…" + (text[-_AROUND:] if tail else "")
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def in_brief(edit: Edit) -> str:
+    """The marked words in one line: "12 -> 15"."""
+    was = " … ".join(
+        span.of(edit.old) for span in merged(edit.old, [swap.old for swap in edit.swaps]) if span.of(edit.old)
+    )
+    now = " … ".join(
+        span.of(edit.new) for span in merged(edit.new, [swap.new for swap in edit.swaps]) if span.of(edit.new)
+    )
+    return f"{shortened(was, 60) or '(nothing)'} -> {shortened(now, 60) or '(nothing)'}"

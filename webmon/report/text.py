@@ -1,0 +1,142 @@
+"""A report, and a run's closing summary, as text."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from webmon.compare.edits import Edit
+from webmon.report.model import Report
+from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
+from webmon.report.styled import WITHOUT_COLOUR, Line
+from webmon.store.rows import Change, ChangeRecord, Outcome, Run
+
+_SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "gap": "  …"}
+_STYLES = {"heading": "cyan", "context": "dim", "removed": "red", "added": "green", "moved": "blue", "gap": "dim"}
+VERDICT_STYLES = {"new": "green", "changed": "yellow", "gone": "red", "error": "magenta"}
+_LISTED = 10  # entries of each kind in a summary, and addresses under a site-wide change
+
+
+def moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def headline(run: Run) -> str:
+    if run.outcome == Outcome.RUNNING:
+        return "Still running."
+    if run.outcome != Outcome.FINISHED:
+        return f"{run.notes[0] if run.notes else 'The run was killed.'} Nothing was stored as the baseline."
+    counts = run.counts
+    errors = f", {counted(counts['error'], 'error')}" if counts["error"] else ""
+    if run.baseline:
+        return f"Baseline stored: {counted(counts['new'], 'page')}{errors}. Run it again to see what changes."
+    news = ", ".join(f"{counts[name]:,} {name}" for name in ("changed", "new", "gone") if counts[name])
+    return f"{counted(sum(counts.values()), 'page')} checked: {news or 'no changes'}{errors}."
+
+
+def summary(report: Report) -> list[Line]:
+    lines = _opening(report)
+    for change in report.sitewide[:_LISTED]:
+        lines.append(
+            [("  site-wide ", "yellow"), (f"on {counted(len(change.urls), 'page')}  ", ""), (gist(change.edits), "dim")]
+        )
+    pages = [] if report.run.baseline else report.pages
+    for page in pages[:_LISTED]:
+        lines.append(
+            [
+                *_verdict(page),
+                ("  " + (gist(page.edits) if page.change == Change.CHANGED else shortened(page.title, 60)), "dim"),
+            ]
+        )
+    errors = report.errors if report.run.outcome == Outcome.FINISHED else []
+    lines += [[*_verdict(page), (f"  {page.error}", "dim")] for page in errors[:_LISTED]]
+    lines += _restless(report)[:_LISTED]
+    left_out = sum(max(0, len(each) - _LISTED) for each in (report.sitewide, pages, errors, report.restless))
+    if left_out or pages or report.sitewide:
+        more = f"… and {left_out:,} more. " if left_out else ""
+        lines.append([(f"{more}Details: webmon report --run {report.run.id}", "dim")])
+    return lines
+
+
+def full(report: Report, with_noise: bool = False) -> Iterator[Line]:
+    yield from _opening(report)
+    yield [(f"Run {report.run.id}, {moment(report.run.started_at)}", "dim")]
+    for change in report.sitewide:
+        yield []
+        yield [(f"site-wide, on {counted(len(change.urls), 'page')}", "bold yellow")]
+        yield from edit_lines(change.edits)
+        yield from ([(f"    {url}", "dim")] for url in change.urls[:_LISTED])
+        if len(change.urls) > _LISTED:
+            yield [(f"    … and {len(change.urls) - _LISTED:,} more (--format html or json names them all)", "dim")]
+    previous = ""
+    for page in [*report.pages, *report.errors]:
+        if page.change != previous or page.change == Change.CHANGED:
+            yield []
+        previous = page.change
+        yield [*_verdict(page, indent=""), (f"  {page.error or page.title}".rstrip(), "dim")]
+        if page.change == Change.CHANGED:
+            yield from edit_lines(page.edits)
+    if report.noisy:
+        yield []
+        total = sum(len(page.noise) for page in report.noisy)
+        hint = ":" if with_noise else "; --noise shows them."
+        yield [
+            (f"{counted(total, 'difference')} on {counted(len(report.noisy), 'page')} set aside as noise{hint}", "dim")
+        ]
+    for page in report.noisy if with_noise else ():
+        yield [(f"  {page.url}", "")]
+        yield from (
+            [(f"    {each.was or '(nothing)'} -> {each.now or '(nothing)'}", ""), (f"  ({each.why})", "dim")]
+            for each in page.noise
+        )
+    if report.restless:
+        yield []
+        yield from _restless(report)
+
+
+def edit_lines(edits: list[Edit]) -> Iterator[Line]:
+    return map(_line, rows(edits))
+
+
+def _line(row: Row) -> Line:
+    style = _STYLES[row.kind]
+    line = [
+        ("  " + _SIGNS[row.kind], style),
+        *((text, f"reverse {style}" if marked else style) for text, marked in row.pieces),
+    ]
+    if row.brief:
+        line.append((f"  [{row.brief}]", WITHOUT_COLOUR))
+    return [*line, ("  (moved here)", "dim")] if row.kind == "moved" else line
+
+
+def _opening(report: Report) -> list[Line]:
+    run = report.run
+    notes = run.notes if run.outcome == Outcome.FINISHED else []
+    name = f"{run.start} ({run.name})" if run.name else run.start
+    style = "" if run.outcome == Outcome.FINISHED else "red"
+    return [[(name, "bold"), (f"  {headline(run)}", style)], *([(f"  {note}", "yellow")] for note in notes)]
+
+
+def _verdict(page: ChangeRecord, indent: str = "  ") -> Line:
+    return [(f"{indent}{page.change:<{10 if indent else 8}}", VERDICT_STYLES[page.change]), (page.url, "")]
+
+
+def gist(edits: list[Edit]) -> str:
+    first = edits[0]
+    row = next(edit_rows(first))
+    brief = in_brief(first) if first.swaps else _SIGNS[row.kind] + shortened(row.pieces[0][0], 70)
+    return brief + (f" (and {len(edits) - 1:,} more)" if len(edits) > 1 else "")
+
+
+def _restless(report: Report) -> list[Line]:
+    return [
+        [
+            ("  restless  ", "blue"),
+            (place.urls[0] + (f" and {len(place.urls) - 1:,} more" if len(place.urls) > 1 else ""), ""),
+            (f"  {shortened(place.edit.new, 60)} ({in_brief(place.edit)})  quiet it with: ", "dim"),
+            (place.edit.rule, ""),
+        ]
+        for place in report.restless
+    ]

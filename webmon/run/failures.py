@@ -1,0 +1,25 @@
+"""Why a page could not be read, in plain words."""
+
+from http import HTTPStatus
+
+from scrapy.exceptions import IgnoreRequest
+
+
+class Refusal(IgnoreRequest):
+    """webmon itself declined to make or finish a request. The message says why."""
+
+
+class Barred(Refusal):
+    def __init__(self) -> None:
+        super().__init__("robots.txt bars this page")
+
+
+def describe_status(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"
+
+
+def describe_exception(error: BaseException) -> str:
+    return str(error) or type(error).__name__

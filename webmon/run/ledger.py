@@ -1,0 +1,130 @@
+"""Turns verdicts into the rows that a run stages."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+
+from webmon.config import Config
+from webmon.run.pages import Page, Sample, Verdict, Visit
+from webmon.store.rows import Change, ChangeRecord, PageState, State, pack_links
+from webmon.store.staging import Staging
+
+DAY = 86_400
+_NAMED = 5  # retired pages named in the summary
+
+
+class Ledger:
+    def __init__(self, staging: Staging, config: Config, recipe: str, keeps_every_body: bool) -> None:
+        self._staging = staging
+        self._config = config
+        self._recipe = recipe
+        self._keeps_every_body = keeps_every_body
+        self._retired: list[str] = []
+        self.counts = Counter(dict.fromkeys(map(str, Change), 0))
+
+    def record(self, visit: Visit, verdict: Verdict) -> None:
+        sample = verdict.sample
+        state = self._stage_state(visit, verdict)
+        self.counts[verdict.change] += 1
+        if verdict.change != Change.UNCHANGED or verdict.noise:
+            title = state.title if state else ""
+            self._staging.stage_change(
+                ChangeRecord(
+                    visit.url,
+                    verdict.change,
+                    sample.checked_at,
+                    visit.depth,
+                    title,
+                    verdict.error,
+                    verdict.edits,
+                    verdict.noise,
+                )
+            )
+
+    def record_alias(self, page: Page) -> None:
+        self._stage_state(page.visit, Verdict(Change.UNCHANGED if page.visit.stored else Change.NEW, page.sample))
+
+    def has_been_unlinked_too_long(self, known: PageState, skew: float) -> bool:
+        since = (known.memory or {}).get("unlinked")
+        return since is not None and time_since(since[0], since[1], skew) >= self._config.unlinked_days * DAY
+
+    def retire(self, known: PageState, quietly: bool) -> None:
+        self._staging.stage_page(replace(known, state=State.RETIRED))
+        if not quietly:
+            self._retired.append(known.url)
+
+    def notes(self) -> list[str]:
+        if not self._retired:
+            return []
+        more = f" and {len(self._retired) - _NAMED:,} more" if len(self._retired) > _NAMED else ""
+        named = ", ".join(self._retired[:_NAMED])
+        return [f"Retired after {self._config.unlinked_days} days with no link to them: {named}{more}"]
+
+    def _stage_state(self, visit: Visit, verdict: Verdict) -> PageState | None:
+        """Writes nothing for a page of which nothing new is known."""
+        known, sample = visit.known, verdict.sample
+        if known is None and verdict.change == Change.ERROR:
+            return None
+        state = replace(known, url=visit.url) if known else PageState(visit.url)
+        state.depth, state.suspect = visit.depth, verdict.suspect
+        state.memory = _memory(visit, verdict) or None
+        if verdict.change == Change.ERROR:
+            state.failures += state.state != State.GONE
+        elif verdict.change == Change.GONE:
+            state.state, state.failures = State.GONE, 0
+        else:
+            state.state, state.failures = State.ALIAS if sample.is_alias else State.LIVE, 0
+            is_version = known is None or known.url != visit.url or verdict.change != Change.UNCHANGED
+            if is_version or self._is_worth_keeping(state, verdict):
+                self._take_in(state, sample, displaces=known is not None)
+            if verdict.change != Change.UNCHANGED:
+                state.checksum = state.signature
+            if is_version:
+                self._staging.stage_version(state)
+            same_body = sample.capture is not None and sample.capture.digest == state.digest
+            if same_body or (
+                sample.capture and (sample.etag, sample.last_modified) == (state.etag, state.last_modified)
+            ):
+                state.etag, state.last_modified = sample.etag, sample.last_modified
+                if sample.etag or sample.last_modified:
+                    state.read_at, state.skew = sample.checked_at, sample.skew
+        if state != known:
+            self._staging.stage_page(state)
+        return state
+
+    def _is_worth_keeping(self, state: PageState, verdict: Verdict) -> bool:
+        """Whether an unchanged page's body should replace the one that the next run compares with.
+
+        After noise it never does: what was set aside by mistake then comes up again.
+        """
+        sample = verdict.sample
+        if sample.document is None or verdict.noise:
+            return False
+        if self._keeps_every_body or sample.etag or sample.last_modified:
+            return True
+        read = (self._recipe, sample.document.checksum, list(sample.document.links))
+        return read != (state.recipe, state.signature, state.links)
+
+    def _take_in(self, state: PageState, sample: Sample, displaces: bool) -> None:
+        capture, document = sample.capture, sample.document
+        assert capture and document
+        self._staging.stage_body(capture, displaces)
+        if document.checksum != state.signature:
+            state.clock = sample.clock
+        state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
+        state.recipe, state.signature, state.title = self._recipe, document.checksum, document.title
+        state.packed_links, state.forward = pack_links(document.links), document.forward
+
+
+def time_since(moment: float, skew_then: float, skew_now: float) -> float:
+    """By our clock or the server's, whichever has run further."""
+    return time.time() - moment + max(0, skew_now - skew_then)
+
+
+def _memory(visit: Visit, verdict: Verdict) -> dict[str, object]:
+    memory = (visit.known.memory or {} if visit.known else {}) | verdict.memory
+    if visit.linked:
+        memory.pop("unlinked", None)
+    else:
+        memory.setdefault("unlinked", [verdict.sample.checked_at, verdict.sample.skew])
+    return {name: value for name, value in memory.items() if value}

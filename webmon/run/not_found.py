@@ -1,0 +1,70 @@
+"""Learns how a site says "not found", from one invented address a run at most."""
+
+import asyncio
+import secrets
+from string import ascii_lowercase
+
+from webmon.compare.outage import NotFoundPage
+from webmon.content.document import Document
+from webmon.content.filters import Filters
+from webmon.content.reader import read
+from webmon.run.pages import Sample, Visit
+from webmon.run.sampler import Sampler
+from webmon.run.site import SiteRun
+
+
+class NotFoundProbe:
+    def __init__(self, run: SiteRun, sampler: Sampler) -> None:
+        self._run = run
+        self._sampler = sampler
+        self._asking = asyncio.Lock()
+        self._asked = False
+        self._page: NotFoundPage | None = None
+        self._remembered: str | None = run.staging.site.memory.get("not_found")
+        self.memory = self._remembered  # a mark of the site's not-found page; empty if it has none
+
+    @property
+    def is_familiar(self) -> bool:
+        """If not, the invented address may have met an outage too."""
+        return self._remembered in (None, self.memory)
+
+    async def learn(self, beside: str) -> NotFoundPage | None:
+        async with self._asking:
+            if not self._asked:
+                self._asked = True
+                token = "webmon" + "".join(secrets.choice(ascii_lowercase) for _ in range(12))
+                visit = Visit(_invent(beside, token), depth=1, linked=False)
+                self._study(await self._sampler.ask_again(self._run, visit), token)
+        return self._page
+
+    def _study(self, sample: Sample, token: str) -> None:
+        if sample.is_missing:
+            self.memory = ""
+        elif sample.capture and sample.document:
+            page = NotFoundPage(whole_document(sample), token)
+            if not any(page.matches(home) for home in self._home_pages()):
+                self._page, self.memory = page, page.mark
+
+    def _home_pages(self) -> list[Document]:
+        """A site that answers any address with its home page teaches nothing."""
+        run = self._run
+        stored = [run.staging.capture(known) for known in run.staging.states(run.route.entrances).values()]
+        return [read(capture, Filters()) for capture in [*stored, *run.home_captures]]
+
+
+def whole_document(sample: Sample) -> Document:
+    """The page before `select` and `ignore`, which may leave too little to know it by."""
+    assert sample.capture
+    return read(sample.capture, Filters())
+
+
+def _invent(beside: str, token: str) -> str:
+    """An address of the same shape, so that it reaches the same application."""
+    path, _, query = beside.partition("?")
+    if "=" in query:
+        first, more, rest = query.partition("&")
+        return f"{path}?{first.partition('=')[0]}={token}{more}{rest}"
+    slash = "/" if path.endswith("/") and path.count("/") > 3 else ""
+    folder, _, name = path.removesuffix(slash).rpartition("/")
+    ending = name[name.rfind(".") :] if "." in name else ""
+    return f"{folder}/{token}{ending}{slash}"

@@ -1,0 +1,157 @@
+"""Takes a sample of a page: for the first look and for asking again alike."""
+
+import time
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from webmon.content.challenge import is_challenge
+from webmon.content.document import Capture
+from webmon.content.reader import read
+from webmon.content.urls import identity, normalise, resolve
+from webmon.run.failures import Barred, describe_exception, describe_status
+from webmon.run.pages import Sample, Visit
+from webmon.run.site import SiteRun
+
+ERRAND = "webmon_errand"
+REDIRECTS = (301, 302, 303, 307, 308)
+CHALLENGE = "a bot challenge was served in place of the page"
+
+
+@dataclass
+class Errand:
+    """Goes with a request, in its meta, through every redirect and retry."""
+
+    run: SiteRun
+    visit: Visit
+    first_look: bool = True
+    hops: list[str] = field(default_factory=list)  # the redirects followed
+    first_status: int = 0  # of the first of them
+    with_cookies: bool = False
+
+    def may_follow(self, target: str) -> bool:
+        run, visit = self.run, self.visit
+        if identity(target) == identity(visit.url):
+            return True
+        if not visit.linked or not run.route.may_lead(visit, target):
+            return False
+        if visit.known and run.route.leads_home(visit, target):
+            return False
+        return target not in run.frontier and target not in run.watched  # those get a visit of their own
+
+    def request(self, url: str | None = None, **options: Any) -> Request:
+        return Request(url or self.visit.url, meta={ERRAND: self, "verbatim_url": True}, dont_filter=True, **options)
+
+
+class Sampler:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    async def ask_again(self, run: SiteRun, visit: Visit) -> Sample:
+        errand = Errand(run, visit, first_look=False)
+        request = errand.request(headers={"Cache-Control": "no-cache", "Pragma": "no-cache"})
+        request.meta["dont_retry"] = True
+        try:
+            answer: Response | Exception = await self._crawler.engine.download_async(request)
+        except Exception as error:  # noqa: BLE001 - any failure to download is this sample's error
+            answer = error
+        return self.read(errand, answer)[0]
+
+    def read(self, errand: Errand, answer: Response | BaseException) -> list[Sample]:
+        """The visited address's sample and, if it led to another page, that page's too."""
+        run, visit = errand.run, errand.visit
+        if visit.depth == 0 and errand.first_look:
+            run.route.settle([visit.url, *errand.hops])
+        reached = errand.hops[-1] if errand.hops else visit.url
+        if identity(reached) == identity(visit.url):
+            return [_sample(errand, visit.url, answer)]
+        alias = Sample(visit.url, time.time(), errand.first_status)
+        _read_redirect(errand, alias, reached)
+        return [alias, _sample(errand, reached, answer)]
+
+
+def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sample:
+    sample = Sample(url, time.time())
+    if not isinstance(answer, Response):
+        sample.error, sample.barred = describe_exception(answer), isinstance(answer, Barred)
+        return sample
+    sample.status = answer.status
+    served = http_date(header(answer, b"Date")) or sample.checked_at
+    age = header(answer, b"Age")
+    sample.skew = served - sample.checked_at
+    sample.clock = served - (int(age) if age.isdecimal() and len(age) < 10 else 0)
+    known = errand.visit.stored if errand.first_look and url == errand.visit.url else None
+
+    if header(answer, b"Cf-Mitigated") == "challenge" or header(answer, b"X-Amzn-Waf-Action"):
+        sample.error = CHALLENGE
+    elif answer.status == 304 and known and _was_conditional(answer):
+        pass
+    elif target := redirect_target(answer):
+        _read_redirect(errand, sample, target)
+    elif not 200 <= answer.status < 300 or answer.status == 206:
+        sample.error = describe_status(answer.status)
+    else:
+        sample.capture = Capture(url, answer.status, _content_type(answer), answer.body)
+        sample.etag, sample.last_modified = _validators(answer, served)
+        same = known and (known.digest, known.content_type) == (sample.capture.digest, sample.capture.content_type)
+        if not (same and known and known.recipe == errand.run.recipe):
+            sample.document = read(sample.capture, errand.run.arguments.filters)
+            if is_challenge(sample.capture, sample.document):
+                sample.error, sample.document = CHALLENGE, None
+    return sample
+
+
+def _read_redirect(errand: Errand, sample: Sample, target: str) -> None:
+    sample.clock = sample.clock or sample.checked_at + errand.run.skew
+    sample.capture = Capture(sample.url, sample.status or 302, "", (normalise(target) or target).encode())
+    sample.document = read(sample.capture, errand.run.arguments.filters)
+    sample.forward = sample.document.forward
+    sample.is_alias = sample.forward is not None and errand.run.route.may_lead(errand.visit, sample.forward)
+
+
+def redirect_target(response: Response) -> str | None:
+    location = response.headers.get(b"Location") if response.status in REDIRECTS else None
+    return resolve(response.url, location.decode(errors="replace")) if location else None
+
+
+def header(response: Response, name: bytes) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1").strip()
+
+
+@lru_cache(maxsize=64)
+def http_date(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text.replace("-0000", "GMT"))
+    except ValueError:
+        return None
+    return moment.timestamp() if 1990 < moment.year < 3000 else None
+
+
+def _was_conditional(response: Response) -> bool:
+    sent = response.request.headers if response.request else {}
+    return b"If-None-Match" in sent or b"If-Modified-Since" in sent
+
+
+def _content_type(response: Response) -> str:
+    guess = (
+        "text/html"
+        if isinstance(response, HtmlResponse)
+        else "text/plain"
+        if isinstance(response, TextResponse)
+        else ""
+    )
+    return header(response, b"Content-Type") or guess
+
+
+def _validators(response: Response, served: float) -> tuple[str, str]:
+    etag = header(response, b"ETag")
+    if etag:
+        return etag, ""
+    modified = header(response, b"Last-Modified")
+    # A file that was written this very second may be written again within it.
+    return "", modified if (http_date(modified) or served) < served - 1 else ""

@@ -1,0 +1,246 @@
+"""Everything that belongs to one site's run."""
+
+import json
+from collections import deque
+from dataclasses import astuple, replace
+from functools import partial
+from itertools import islice
+
+from webmon.compare.clock import Visits
+from webmon.compare.edits import diff
+from webmon.compare.noise import Evidence, find_marks
+from webmon.compare.places import short_hash
+from webmon.compare.vocabulary import load_vocabulary
+from webmon.config import Config
+from webmon.content.document import Capture, Document
+from webmon.content.reader import READER_VERSION, read
+from webmon.content.urls import likeness
+from webmon.run.arguments import Arguments
+from webmon.run.cookies import Cookies
+from webmon.run.frontier import Frontier
+from webmon.run.ledger import Ledger
+from webmon.run.pages import Difference, Page, Sample, Visit
+from webmon.run.route import Route
+from webmon.run.spool import Spool
+from webmon.run.survey import Survey
+from webmon.store.database import Database
+from webmon.store.rows import PageState, State
+from webmon.store.staging import Staging
+
+_LOOK_UP = 500  # stored pages fetched in one query
+
+
+class SiteRun:
+    """Hands out the visits level by level, then the unlinked pages, then the pages that were held.
+
+    A page that differs is held until the crawl is over, because its verdict depends on the rest of the site.
+    """
+
+    def __init__(self, database: Database, config: Config, arguments: Arguments, depth_limit: int, window: int) -> None:
+        self.config = config
+        self.arguments = arguments
+        self.recipe = short_hash(json.dumps([READER_VERSION, astuple(arguments.filters)]))
+        self.staging = Staging(database, arguments.start, arguments.name, arguments.as_given() | {"depth": depth_limit})
+        self.watched = self.staging.watched()
+        self.route = Route(arguments, self.staging.site.memory.get("route"))
+        self.frontier = Frontier(depth_limit, config, self.watched)
+        self.ledger = Ledger(self.staging, config, self.recipe, keeps_every_body=bool(arguments.filters))
+        self.survey = Survey()
+        self.cookies = Cookies()
+        self.skew = 0.0  # how far the server's clock is ahead of ours
+        self.why_down = ""
+        self.number: int = self.staging.site.memory.get("runs", 0) + 1  # among the site's finished runs
+        self.home_captures: list[Capture] = []
+        self.notes: list[str] = []  # for the summary
+        self._window = window
+        self._spool = Spool(config.home)
+        self._waiting: deque[tuple[str, int, bool]] = deque()  # address, depth, and whether it is linked
+        self._ready: deque[Visit] = deque()
+        self._held: deque[str] = deque()
+        self._newcomers: dict[str, list[str]] = {}  # by likeness
+        self._respelled: list[PageState] = []
+        self._downloading = 0
+        self._unsettled = 0  # pages handed out that are neither held nor through the pipelines
+        self._depth = 0
+        self._sought_unlinked = False
+        self.frontier.add([arguments.start], 0)
+
+    @property
+    def pending(self) -> int:
+        return len(self._waiting) + len(self._ready) + len(self._spool) + self._unsettled
+
+    @property
+    def is_complete(self) -> bool:
+        return self._sought_unlinked and not self.pending
+
+    def has_work(self) -> bool:
+        """Whether `take` would give something now."""
+        if not (self._ready or self._waiting or self._held or self._downloading):
+            self._advance()
+        if self._held:
+            return self._unsettled < self._window
+        return bool(self._ready or self._waiting) and self._downloading < self._window
+
+    def take(self) -> Visit | Page | None:
+        """The next page to fetch, or a held one to judge. Each must later be settled."""
+        while self.has_work():
+            if not self._held:
+                return self._next_visit()
+            page = self._spool.pop(self._held.popleft())
+            if not self._is_mere_alias(page):
+                self._unsettled += 1
+                return page
+            self.ledger.record_alias(page)
+        return None
+
+    def _next_visit(self) -> Visit:
+        self._unsettled += 1
+        if not self._ready:
+            batch = list(islice(self._waiting, _LOOK_UP))
+            states = self.staging.states([url for url, _, _ in batch])
+            for url, depth, linked in batch:
+                self._waiting.popleft()
+                self._ready.append(Visit(url, depth, states.get(url), linked))
+        self._downloading += 1
+        return self._ready.popleft()
+
+    def settle(self) -> None:
+        self._unsettled -= 1
+
+    def skip(self) -> None:
+        """For a visit that was handed out and will not be made."""
+        self._downloading -= 1
+        self._unsettled -= 1
+
+    def write_off(self) -> None:
+        """For when the engine is idle: whatever is still out was dropped by some other component."""
+        self._downloading = self._unsettled = 0
+
+    def _advance(self) -> None:
+        giving_up = self._depth >= 1 and self.survey.nothing_answers
+        level = None if giving_up else self.frontier.next_level(self.route.admits)
+        if level:
+            self._depth, urls = level
+            self._waiting.extend((url, self._depth, True) for url in urls)
+        elif not self._unsettled:
+            if not (self._sought_unlinked or giving_up):
+                self._sought_unlinked = True
+                self._waiting.extend((url, self.watched[url], False) for url in self._unlinked())
+            if not self._waiting:
+                self.why_down = self.survey.why_down()
+                self._held.extend(self._spool.urls())
+
+    def _unlinked(self) -> list[str]:
+        """Watched pages that this run would have reached if they were still linked."""
+        for known in self._respelled:
+            self._pass_on(known)
+        unreached = sorted(
+            url
+            for url, depth in self.watched.items()
+            if url not in self.frontier and self.frontier.reaches(depth) and (depth == 0 or url in self.route.scope)
+        )
+        unlinked = []
+        for at in range(0, 0 if self.frontier.over_page_limit else len(unreached), _LOOK_UP):
+            for url, known in sorted(self.staging.states(unreached[at : at + _LOOK_UP]).items()):
+                if known.state == State.ALIAS or self._pass_on(known):
+                    self.ledger.retire(known, quietly=True)
+                elif self.ledger.has_been_unlinked_too_long(known, self.skew):
+                    self.ledger.retire(known, quietly=False)
+                elif self.frontier.claim(url):
+                    unlinked.append(url)
+        return unlinked
+
+    def _pass_on(self, known: PageState) -> bool:
+        """Gives a page's stored version to its new spelling, so that a move to https is no news."""
+        heirs = self._newcomers.get(likeness(known.url), [])
+        if len(heirs) != 1:
+            return False
+        page = self._spool.pop(heirs.pop())
+        page.visit.known = known
+        self._examine(page)
+        self._spool.put(page)
+        return True
+
+    def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
+        """Takes a visit's answer: its own sample and, after a redirect, that of the page it led to."""
+        self._downloading -= 1
+        pages = [Page(visit, samples[0])]
+        for sample in samples[1:]:
+            if self.frontier.claim(sample.url):
+                self._unsettled += 1
+                known = self.staging.states([sample.url]).get(sample.url)
+                pages.append(Page(replace(visit, url=sample.url, known=known), sample))
+        for page in pages:
+            self.follow(page.visit, page.sample)
+            if visit.depth == 0 and page.sample.capture:
+                self.home_captures.append(page.sample.capture)
+        return pages
+
+    def follow(self, visit: Visit, sample: Sample) -> None:
+        """A page that failed or answered 304 leads where its stored version does."""
+        source = sample.document or visit.stored
+        if source is None or not visit.linked:
+            return
+        if source.forward and not (visit.depth == 0 and self.route.newly_leads_home(visit, sample)):
+            self.route.note_forward(visit, source.forward, sample.is_alias)
+            self.frontier.add([source.forward], visit.depth)
+        if self.frontier.reaches(visit.depth + 1) and self.arguments.scope != "page":
+            self.frontier.add(source.links, visit.depth + 1)
+
+    def hold(self, page: Page) -> bool:
+        """Takes the page out of the pipelines' way for now, and says so, unless its verdict is plain already."""
+        visit, sample = page.visit, page.sample
+        if sample.barred and not visit.stored and visit.depth > 0:
+            self.settle()
+            return True
+        if visit.stored and visit.stored.state == State.LIVE and self.route.is_respelled(visit.url):
+            self._respelled.append(visit.stored)
+            visit.known = None
+        self._examine(page)
+        if sample.error:
+            wait = sample.is_missing and visit.stored is not None
+        elif visit.stored:
+            wait = sample.is_alias or bool(page.difference and page.difference.edits)
+        else:
+            wait = sample.is_alias or not self.staging.baseline
+            if wait and not sample.is_alias and not visit.known:
+                self._newcomers.setdefault(likeness(visit.url), []).append(visit.url)
+        if wait:
+            page.was_held = True
+            self._spool.put(page)
+            self.settle()
+        return wait
+
+    def _is_mere_alias(self, page: Page) -> bool:
+        """A redirect within the site is no page of its own, until it leads somewhere else than it did."""
+        if not page.sample.is_alias or self.route.loops(page.visit.url):
+            return False
+        if page.visit.known and page.visit.known.state == State.GONE:
+            return not self.route.leads_home(page.visit, page.sample.forward)
+        return not (page.difference and page.difference.edits)
+
+    def _examine(self, page: Page) -> None:
+        stored, document = page.visit.stored, page.sample.document
+        if stored and document and not page.sample.error and document.checksum != stored.signature:
+            page.difference = self.compare(page.visit, self.stored_document(page.visit), page.sample)
+        self.survey.add(page, self.route.newly_leads_home(page.visit, page.sample))
+
+    def stored_document(self, visit: Visit) -> Document:
+        assert visit.known
+        return read(self.staging.capture(visit.known), self.arguments.filters)
+
+    def compare(self, visit: Visit, old: Document, sample: Sample) -> Difference:
+        assert visit.known and sample.document
+        new = sample.document
+        edits = diff(old, new) if old.checksum != new.checksum else []
+        evidence = Evidence(
+            Visits(visit.known.clock, sample.clock),
+            partial(load_vocabulary, self.config.home / "cache"),
+            old.stamped | new.stamped,
+            picked=new.selected is not None,
+        )
+        return Difference(old, new, edits, find_marks(edits, evidence))
+
+    def close(self) -> None:
+        self._spool.close()
+        self.staging.release()

@@ -1,0 +1,88 @@
+"""Scrapy's settings. webmon's own, the WEBMON_* ones, are in config.py."""
+
+from webmon import __version__
+
+BOT_NAME = "webmon"
+SPIDER_MODULES = ["webmon.spiders"]
+COMMANDS_MODULE = "webmon.commands"
+
+# A good guest.
+USER_AGENT = f"Mozilla/5.0 (compatible; webmon/{__version__})"
+ROBOTSTXT_OBEY = True
+ROBOTSTXT_USER_AGENT = "webmon"
+CONCURRENT_REQUESTS = 32
+CONCURRENT_REQUESTS_PER_DOMAIN = 8
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+# Limits.
+DEPTH_LIMIT = 2
+DOWNLOAD_MAXSIZE = 20 * 1024 * 1024
+DOWNLOAD_TIMEOUT = 30
+RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+
+# Nothing listens, and nothing but the web is opened.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_HANDLERS = {
+    "http": "webmon.handlers.http.HttpHandler",
+    "https": "webmon.handlers.http.HttpHandler",
+    "file": None,
+    "ftp": None,
+    "s3": None,
+}
+
+# The run keeps its own depths, seen set, scope and cookies, and judges every status itself.
+DOWNLOADER_MIDDLEWARES = {
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "webmon.middlewares.robots.RobotsMiddleware": 100,
+    "webmon.middlewares.conditional.ConditionalMiddleware": 200,
+    "webmon.middlewares.redirects.RedirectMiddleware": 600,
+    "webmon.middlewares.cookies.CookieMiddleware": 700,
+    "webmon.middlewares.pace.PaceMiddleware": 950,
+}
+SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+    "webmon.middlewares.holding.HoldingMiddleware": 200,
+}
+ITEM_PIPELINES = {
+    "webmon.pipelines.checksum.ChecksumPipeline": 100,
+    "webmon.pipelines.detect.DetectPipeline": 200,
+    "webmon.pipelines.record.RecordPipeline": 300,
+}
+EXTENSIONS = {
+    "scrapy.extensions.telnet.TelnetConsole": None,
+    "scrapy.extensions.remote_control.RemoteControl": None,
+    "scrapy.extensions.feedexport.FeedExporter": None,
+    "webmon.extensions.feeds.CheckedFeedExporter": 0,
+    "webmon.extensions.lifecycle.Lifecycle": 10,
+    "webmon.extensions.progress.Progress": 20,
+    "webmon.extensions.summary.Summary": 30,
+}
+
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"csv": "webmon.exporters.SafeCsvExporter", "rupinfo": "webmon.exporters.RupinfoExporter"}
+
+LOG_LEVEL = "WARNING"
+LOG_FORMATTER = "webmon.logs.QuietLogFormatter"
+LOG_VERSIONS: list[str] = []
+
+# Speed: the run orders the pages itself, and each response gives one item.
+CONCURRENT_ITEMS = 1
+DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
+WARN_ON_GENERATOR_RETURN_VALUE = False

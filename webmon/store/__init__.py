@@ -1,0 +1,1 @@
+"""All of webmon's SQL, and its migrations."""

@@ -1,0 +1,92 @@
+"""Reads what past runs stored."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, select, update
+
+from webmon.content.document import Capture
+from webmon.store.database import Database
+from webmon.store.rows import Change, ChangeRecord, Outcome, Run, Site, Version, unpack_detail
+from webmon.store.schema import changes, runs, sites, versions
+from webmon.store.staging import load_body
+
+_RUNS = select(
+    *(runs.c[name] for name in ("id", "site_id")),
+    sites.c.start,
+    sites.c.name,
+    *(runs.c[name] for name in ("started_at", "ended_at", "outcome", "baseline", "arguments", "counts", "notes")),
+).join(sites)
+_PUBLISHED = runs.c.outcome == Outcome.FINISHED
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def sites(self) -> list[Site]:
+        with self._database.reading() as connection:
+            return [
+                Site(*row)
+                for row in connection.execute(select(sites.c.id, sites.c.start, sites.c.name, sites.c.memory))
+            ]
+
+    def run(self, run_id: int) -> Run | None:
+        return self._last_run(runs.c.id == run_id)
+
+    def latest_run(self, site_id: int | None = None) -> Run | None:
+        """The last that has ended."""
+        ended = runs.c.outcome != Outcome.RUNNING
+        return self._last_run(ended if site_id is None else ended & (runs.c.site_id == site_id))
+
+    def _last_run(self, condition: ColumnElement[bool]) -> Run | None:
+        with self._database.reading() as connection:
+            row = connection.execute(_RUNS.where(condition).order_by(runs.c.id.desc()).limit(1)).first()
+        return Run(*row) if row else None
+
+    def records(self, run_id: int, detail: bool = True) -> Iterator[ChangeRecord]:
+        wanted = select(changes).join(runs).where(runs.c.id == run_id, runs.c.outcome != Outcome.RUNNING)
+        with self._database.reading() as connection:
+            for row in connection.execute(wanted.order_by(changes.c.url)):
+                yield _record(row, detail)
+
+    def sites_with(self, url: str) -> list[int]:
+        """The sites that have a version of this page; the one that stored it last comes first."""
+        wanted = (
+            select(versions.c.site_id)
+            .join(runs)
+            .where(versions.c.site_id.in_(select(sites.c.id)), versions.c.url == url, _PUBLISHED)
+        )
+        with self._database.reading() as connection:
+            return list(dict.fromkeys(connection.scalars(wanted.order_by(versions.c.run_id.desc()))))
+
+    def page_records(self, site_id: int, url: str) -> dict[int, ChangeRecord]:
+        """By run, oldest first."""
+        wanted = select(changes).join(runs).where(runs.c.site_id == site_id, changes.c.url == url, _PUBLISHED)
+        with self._database.reading() as connection:
+            rows = connection.execute(wanted.where(changes.c.change != Change.UNCHANGED).order_by(runs.c.id))
+            return {row.run_id: _record(row, detail=True) for row in rows}
+
+    def versions(self, site_id: int, url: str) -> list[Version]:
+        """Oldest first."""
+        wanted = select(versions).join(runs).where(versions.c.site_id == site_id, versions.c.url == url, _PUBLISHED)
+        with self._database.reading() as connection:
+            return [Version(*row) for row in connection.execute(wanted.order_by(runs.c.id))]
+
+    def capture(self, version: Version) -> Capture:
+        with self._database.reading() as connection:
+            body = load_body(connection, version.site_id, version.digest)
+        return Capture(version.url, version.status, version.content_type, body)
+
+    def runs_owed_a_record(self, site_id: int) -> list[Run]:
+        with self._database.reading() as connection:
+            return [Run(*row) for row in connection.execute(_RUNS.where(runs.c.site_id == site_id, runs.c.record_due))]
+
+    def mark_recorded(self, run_id: int) -> None:
+        with self._database.writing() as connection:
+            connection.execute(update(runs).where(runs.c.id == run_id).values(record_due=False))
+
+
+def _record(row: Row[Any], detail: bool) -> ChangeRecord:
+    edits, noise = unpack_detail(row.detail if detail else None)
+    return ChangeRecord(row.url, row.change, row.checked_at, row.depth, row.title, row.error, edits, noise)

@@ -1,0 +1,158 @@
+"""What the store takes and gives."""
+
+import json
+import sys
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from webmon.compare.edits import Edit
+from webmon.compare.noise import Noise
+from webmon.compare.words import Span, Swap
+from webmon.errors import WebmonError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+class Change(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
+    ERROR = "error"
+
+
+NEWS = (Change.NEW, Change.CHANGED, Change.GONE)
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    DOWN = "down"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+
+
+class State(StrEnum):
+    LIVE = "live"
+    ALIAS = "alias"  # redirects to another page of the site
+    GONE = "gone"
+    RETIRED = "retired"
+
+
+def pack(data: bytes) -> bytes:
+    return zstd.compress(data) if data else b""
+
+
+def unpack(data: bytes) -> bytes:
+    try:
+        return zstd.decompress(data) if data else b""
+    except zstd.ZstdError:
+        raise WebmonError("The database is damaged: a stored page cannot be unpacked.") from None
+
+
+@dataclass(slots=True)
+class PageState:
+    """What is known of a page between runs."""
+
+    url: str
+    state: str = State.LIVE
+    depth: int = 0
+    status: int = 0
+    content_type: str = ""
+    title: str = ""
+    checksum: str = ""  # as reported: only a real change moves it
+    digest: str = ""  # names the body that the next read is compared with
+    recipe: str = ""  # names the reader, filters and hooks that gave the next three
+    signature: str = ""  # the checksum of that body's content
+    packed_links: bytes = b""
+    forward: str | None = None
+    clock: float = 0  # the server's time when this content was served
+    etag: str = ""
+    last_modified: str = ""
+    read_at: float = 0  # the last full read, by our clock
+    skew: float = 0  # how far the server's clock was ahead of ours then
+    failures: int = 0  # runs in a row
+    suspect: bool = False  # served junk in the last run
+    memory: dict[str, Any] | None = None
+    results: dict[str, Any] | None = None
+
+    @property
+    def links(self) -> list[str]:
+        return unpack(self.packed_links).decode().split()
+
+
+def pack_links(links: tuple[str, ...]) -> bytes:
+    return pack("\n".join(links).encode())
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    start: str
+    name: str
+    memory: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    site_id: int
+    start: str
+    name: str
+    started_at: float
+    ended_at: float | None
+    outcome: str
+    baseline: bool
+    arguments: dict[str, Any]
+    counts: dict[str, int]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Version:
+    run_id: int
+    url: str
+    site_id: int
+    status: int
+    content_type: str
+    digest: str
+    checksum: str
+    results: dict[str, Any] | None
+
+
+@dataclass(slots=True)
+class ChangeRecord:
+    """What one run said of one page. An unchanged page has one only if noise was set aside."""
+
+    url: str
+    change: str
+    checked_at: float
+    depth: int = 0
+    title: str = ""
+    error: str = ""
+    edits: list[Edit] = field(default_factory=list)
+    noise: list[Noise] = field(default_factory=list)
+
+
+def pack_detail(edits: list[Edit], noise: list[Noise]) -> bytes | None:
+    if not edits and not noise:
+        return None
+    detail = {
+        "edits": [{name: value for name in Edit.__slots__ if (value := getattr(edit, name))} for edit in edits],
+        "noise": [vars(each) for each in noise],
+    }
+    return pack(json.dumps(detail).encode())
+
+
+def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
+    if data is None:
+        return [], []
+    detail = json.loads(unpack(data))
+    edits = [Edit(**{"old": "", "new": "", **each}) for each in detail["edits"]]
+    for edit in edits:
+        edit.swaps = [Swap(Span(*old), Span(*new)) for old, new in edit.swaps]
+    return edits, [Noise(**each) for each in detail["noise"]]

@@ -1,0 +1,104 @@
+"""The tables as they are today. A change here needs a migration, and a new REVISION."""
+
+from typing import Any
+
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("start", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("memory", JSON, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("started_at", Double, nullable=False),
+    Column("ended_at", Double),
+    Column("outcome", Text, nullable=False),
+    Column("baseline", Boolean, nullable=False),
+    Column("arguments", JSON, nullable=False),
+    Column("counts", JSON, nullable=False),
+    Column("notes", JSON, nullable=False),
+    Column("record_due", Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Kept for each site apart, so that the site's lock also guards their removal.
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("site_id", ForeignKey("sites.id"), primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+
+def _page_columns() -> list[Column[Any]]:
+    return [
+        Column("site_id", ForeignKey("sites.id"), primary_key=True),
+        Column("url", Text, primary_key=True),
+        Column("state", Text, nullable=False),
+        Column("depth", Integer, nullable=False),
+        Column("status", Integer, nullable=False),
+        Column("content_type", Text, nullable=False),
+        Column("title", Text, nullable=False),
+        Column("checksum", Text, nullable=False),
+        Column("digest", Text, nullable=False),
+        Column("recipe", Text, nullable=False),
+        Column("signature", Text, nullable=False),
+        Column("packed_links", LargeBinary, nullable=False),
+        Column("forward", Text),
+        Column("clock", Double, nullable=False),
+        Column("etag", Text, nullable=False),
+        Column("last_modified", Text, nullable=False),
+        Column("read_at", Double, nullable=False),
+        Column("skew", Double, nullable=False),
+        Column("failures", Integer, nullable=False),
+        Column("suspect", Boolean, nullable=False),
+        Column("memory", JSON(none_as_null=True)),
+        Column("results", JSON(none_as_null=True)),
+    ]
+
+
+pages = Table("pages", metadata, *_page_columns())
+staged_pages = Table("staged_pages", metadata, *_page_columns())
+
+# Rows of these two count only once their run's outcome says so.
+versions = Table(
+    "versions",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("url", Text, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("status", Integer, nullable=False),
+    Column("content_type", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("checksum", Text, nullable=False),
+    Column("results", JSON(none_as_null=True)),
+    Index("ix_versions_page", "site_id", "url"),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("url", Text, primary_key=True),
+    Column("change", Text, nullable=False),
+    Column("checked_at", Double, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("error", Text, nullable=False),
+    Column("detail", LargeBinary),
+    Index("ix_changes_url", "url"),
+)
