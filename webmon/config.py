@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 from webmon.errors import WebmonError
 
 PREFIX = "WEBMON_"
+_AT_LEAST_ONE = ("WEBMON_MAX_PAGES",)
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
@@ -67,7 +68,7 @@ def _convert(name: str, value: Any, kind: Any) -> Any:
     if kind is bool:
         return flag(name, value)
     if kind is int:
-        return whole_number(name, value)
+        return whole_number(name, value, least=int(name in _AT_LEAST_ONE))
     return Path(value).expanduser() if value else None
 
 

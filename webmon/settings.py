@@ -56,6 +56,7 @@ SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+    "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.holding.HoldingMiddleware": 200,
 }
 ITEM_PIPELINES = {

@@ -1,5 +1,6 @@
 """What several subcommands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,6 +9,7 @@ from webmon.config import Config
 from webmon.errors import WebmonError
 
 if TYPE_CHECKING:
+    from webmon.store.database import Database
     from webmon.store.history import History
     from webmon.store.rows import Site
 
@@ -21,14 +23,18 @@ def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def open_history(pairs: list[str] | None) -> "History":
+def open_database(home: Path) -> "Database":
     from webmon.store.database import Database
-    from webmon.store.history import History
 
-    home = Config.load(parse_settings(pairs)).home
     if not (home / "webmon.db").exists():
         raise WebmonError(f"Nothing is stored in {home} yet; start with: webmon check URL")
-    return History(Database(home))
+    return Database(home)
+
+
+def open_history(pairs: list[str] | None) -> "History":
+    from webmon.store.history import History
+
+    return History(open_database(Config.load(parse_settings(pairs)).home))
 
 
 def find_site(history: "History", typed: str) -> "Site":

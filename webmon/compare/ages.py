@@ -15,12 +15,12 @@ REASON = "an age that grew with time"
 SPAN_OF_TIME = "length"  # the doubt of "14 days", which does not say "ago"
 LONE_SPAN_OF_TIME = "lone length"  # the same, alone in its cell, and grown by close to the time that passed
 
-_COUNT = re.compile(rf"(?<![\d.,])\d{{1,4}}(?![.,:]?\d)|{LETTER}+")
+_COUNT = re.compile(rf"(?<![\d.,])(?:(?<![A-Za-z])|(?<=\d[dhm]))\d{{1,4}}(?![.,:]?\d)|{LETTER}+")
 _EDGE = re.compile(rf"{LETTER}+|\d+|[{UNSPACED}]")
 _JOINER = re.compile(r",? ?(?:\w{1,3} )?")
 _HEDGE = re.compile(r"(?:about|around|over|almost|nearly|less than|more than) $", re.IGNORECASE)
 _REACH = 32  # characters on either side of a number
-_ARTICLE = 5  # letters: "a", "une", "einer"
+_ARTICLE = re.compile(r"an?|one|un[aeo]?|uma?|ei?n(e[mr])?|een|ett?", re.IGNORECASE)  # CLDR lists no word for "one"
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ def _stands_alone(line: str, span: Span) -> bool:
 
 def _ages(line: str, vocabulary: Vocabulary, stamped: frozenset[str]) -> list[_Age]:
     """Every reading of every age in the line; one text may have several, in several languages."""
+    line = TARGET.sub(lambda target: "<" * len(target[0]), line)
     ages = _counted(line, vocabulary)
     for first in ages[:]:  # "2 days, 3 hours ago"
         ages += (
@@ -120,7 +121,7 @@ def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
     ages = []
     for count in _COUNT.finditer(line):
         numeric = count[0][0].isdigit()
-        if not numeric and (len(count[0]) > _ARTICLE or count[0].lower() in vocabulary.spans):
+        if not numeric and not _ARTICLE.fullmatch(count[0]):
             continue
         start, end = count.span()
         ends = [end, *(piece.end() for piece in _EDGE.finditer(line, end, end + _REACH))]
@@ -128,11 +129,6 @@ def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
         starts = [start, *(piece.start() for piece in _EDGE.finditer(line, max(0, start - _REACH), start))]
         for (last, beginnings), first in product(endings, starts):
             for language, unit, past in beginnings.get(plain(line[first:start]), ()):
-                if numeric or (past and unit > SECONDS["second"] and _is_article(count[0])):
+                if numeric or (past and unit > SECONDS["second"]):
                     ages.append(_Age(Span(first, last), language, unit * (int(count[0]) if numeric else 1), unit, past))
     return ages
-
-
-def _is_article(word: str) -> bool:
-    """The word for "one" before a unit; CLDR does not list these."""
-    return re.fullmatch(r"an?|one|un[aeo]?|uma?|ei?n(e[mr])?|een|ett?|et", word.lower()) is not None

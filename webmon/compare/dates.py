@@ -114,7 +114,7 @@ class Dates:
     def _run_from(self, first: int, day: date) -> list[int]:
         run: list[int] = []
         readings: set[frozenset[str]] = {frozenset()}
-        for at in range(first, min(first + 10, len(self._pieces))):
+        for at in range(first, min(first + 14, len(self._pieces))):
             span, text = self._pieces[at]
             if run and len(self._bare[self._pieces[at - 1][0].end : span.start].strip()) > 2:
                 break
@@ -122,7 +122,7 @@ class Dates:
             if wider := {reading | part for reading in readings for part in parts if reading.isdisjoint(part)}:
                 run.append(at)
                 readings = wider
-            elif not run or text.isdigit() or len(text) > (_FILLER if text.isascii() else 5) or at - run[-1] > 2:
+            elif not run or text.isdigit() or len(text) > (_FILLER if text.isascii() else 5) or at - run[-1] > 3:
                 break
         whole = any(reading >= {"day", "month"} for reading in readings)
         return (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from webmon.compare.align import Gap, gaps
-from webmon.compare.words import Swap, has_digit, skeleton, swaps, words
+from webmon.compare.words import Swap, has_digit, skeleton, swaps
 from webmon.content.document import Document
 
 _DETAILED_LINES = 20_000  # of differing lines in a page; further ones are listed without word marks
@@ -72,7 +72,7 @@ def diff_lines(old: list[str], new: list[str]) -> list[Edit]:
             edits.append(Edit("\n".join(old[a:b]), "\n".join(new[c:d]), a, c))
             continue
         lines, characters = lines - (b - a + d - c), characters - size
-        if b - a == d - c or words(was) != words(now):
+        if b - a == d - c or swaps(was, now):
             detailed.append(_pair_by_skeleton(old, new, (a, b, c, d)))
     for key in (str, skeleton):
         _join_moves([edit for hunk in detailed for edit in hunk], key)

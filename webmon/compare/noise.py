@@ -104,9 +104,15 @@ def _consistent(edit: Edit, marks: list[Mark]) -> list[Mark]:
             or (other.swap.old.end <= old.start and other.swap.new.end <= new.start)
             for other in chosen
         )
-        if apart and old.of(edit.old) != new.of(edit.new):
+        if apart and old.of(edit.old) != new.of(edit.new) and any(_touch(mark.swap, swap) for swap in edit.swaps):
             chosen.append(mark)
     return sorted(chosen, key=lambda mark: mark.swap)
+
+
+def _touch(one: Swap, other: Swap) -> bool:
+    return all(
+        mine.start <= theirs.end + 1 and theirs.start <= mine.end + 1 for mine, theirs in zip(one, other, strict=True)
+    )
 
 
 def habit(edit: Edit, mark: Mark) -> str:
@@ -154,11 +160,10 @@ def restless_habit(edit: Edit) -> str:
 
 
 def _sift(edits: list[Edit], volatility: Volatility, result: Sifted) -> None:
-    whole = {id(edit) for edit in volatility.explained_lines(edits)}
-    for edit in edits:
-        if id(edit) in whole:
-            result.noise.append(noise_of(edit, ASKED_AGAIN))
-            result.habits.add(restless_habit(edit))
+    for whole, edit in zip(edits, volatility.without_whole_lines(edits), strict=True):
+        if edit is None:
+            result.noise.append(noise_of(whole, ASKED_AGAIN))
+            result.habits.add(restless_habit(whole))
             continue
         explained = volatility.explained_swaps(edit)
         result.noise += (_noise(edit, swap, ASKED_AGAIN) for swap in explained)

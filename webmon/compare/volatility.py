@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import pairwise
 from operator import and_
 
 from webmon.compare.edits import Edit, diff_lines
 from webmon.compare.words import Span, Swap, has_digit, in_target, prose, words
+
+_BRIDGE = 2  # steady lines, such as "Add to basket", that do not split a rotating block
+_SHARED_BY_CHANCE = 3  # words
 
 
 @dataclass
@@ -18,6 +21,7 @@ class _Region:
     start: int
     end: int
     edits: list[tuple[int, Edit]] = field(default_factory=list)  # each with its sample's number
+    wordy: set[int] = field(default_factory=set)  # the lines that differed in more than numbers
 
 
 @dataclass
@@ -48,8 +52,10 @@ class Volatility:
         self._ever = {line for sample in samples for line in sample}
         self._stretches: dict[int, list[_Stretch]] = {}
         self._rotating: set[int] = set()  # lines that are replaced whole
+        self._vacated: set[int] = set()  # places where an earlier sample had a line more
+        self._jumbled: set[int] = set()  # lines whose words are shuffled
         self._region_at: dict[int, _Region] = {}  # by line; a region also holds the place after its last line
-        self._room: dict[int, int] = {}  # by a region's start: the most lines that were seen to rotate in it
+        self._room: dict[int, int] = {}  # by a region's start: how many more lines a sample had there than the last
         for region in self._regions():
             self._study(region)
 
@@ -62,10 +68,13 @@ class Volatility:
                     reaches.append((min(ends), max(ends), number, edit))
         regions: list[_Region] = []
         for start, end, number, edit in sorted(reaches, key=lambda reach: reach[:3]):
-            if not regions or start > regions[-1].end:
+            wordy = _wording(edit.old) != _wording(edit.new)
+            if not regions or start > regions[-1].end + (_BRIDGE if regions[-1].wordy else 0):
                 regions.append(_Region(start, end))
             regions[-1].end = max(regions[-1].end, end)
             regions[-1].edits.append((number, edit))
+            if wordy and edit.new and edit.new not in self._steady:
+                regions[-1].wordy.add(edit.new_at)
         return regions
 
     def _study(self, region: _Region) -> None:
@@ -78,33 +87,29 @@ class Volatility:
         if _changes(states) < self._needed:
             return
         self._region_at |= dict.fromkeys(range(region.start, region.end + 1), region)
+        self._vacated.update(edit.new_at for _, edit in region.edits if not edit.new)
+        in_block = len(region.wordy) > 1  # such as a few products picked at random
         for at, edits in by_line.items():
-            if self._last[at] in self._steady:
+            if (
+                in_block
+                and min(region.wordy) < at <= max(region.wordy) + 1
+                and all(_in_figures(edit) for edit in edits.values())
+            ):
+                self._rotating.add(at)  # such a product's price
+            elif self._last[at] in self._steady:
                 continue
-            if self._is_replaced_whole(at, list(edits.values())):
+            elif all(sorted(words(edit.old)) == sorted(words(edit.new)) for edit in edits.values()):
+                self._jumbled.add(at)
+            elif _is_replaced_whole(self._last[at], list(edits.values()), in_block):
                 self._rotating.add(at)
             else:
-                self._stretches[at] = self._stretches_of(self._last[at], edits)
-        rotating = sum(at in self._rotating for at in by_line)
-        extra = Counter[int]()
+                self._stretches[at] = self._stretches_of(self._last[at], edits, in_block)
+        surplus = Counter[int]()
         for number, edit in region.edits:
-            if edit.old and not edit.new and edit.old not in self._steady:
-                extra[number] += 1
-            elif not edit.old and edit.new_at in self._rotating:
-                extra[number] -= 1
-        self._room[region.start] = rotating + max([0, *extra.values()])
+            surplus[number] += bool(edit.old) - bool(edit.new)
+        self._room[region.start] = max(0, *surplus.values())
 
-    def _is_replaced_whole(self, at: int, edits: list[Edit]) -> bool:
-        if not all(edit.old for edit in edits):
-            return True
-        line = self._last[at]
-        kept = reduce(and_, (Counter(prose(edit.old)) for edit in edits), Counter(prose(line)))
-        letters = sum(not has_digit(word) for word in prose(line))
-        same_words = all(sorted(words(edit.old)) == sorted(words(line)) for edit in edits)
-        labelled = all(prose(edit.old)[:1] == prose(line)[:1] and ":" in line for edit in edits)
-        return not (same_words or labelled or any(map(has_digit, kept))) and kept.total() * 3 < letters
-
-    def _stretches_of(self, line: str, edits: dict[int, Edit]) -> list[_Stretch]:
+    def _stretches_of(self, line: str, edits: dict[int, Edit], in_block: bool) -> list[_Stretch]:
         found = [(swap, number) for number, edit in edits.items() for swap in edit.swaps]
         groups: list[tuple[Span, bool, list[tuple[Swap, int]]]] = []
         for swap, number in sorted(found, key=lambda each: each[0].new):
@@ -125,10 +130,12 @@ class Volatility:
                     values[number] = f"{before} {edits[number].old[mine[0].old.start : mine[-1].old.end]} {after}"
             stretches.append(_Stretch(span, [" ".join(words(value)) for value in values], wordy))
         # Where the words rotate, the numbers beside them belong to them.
-        rotates = any(each.is_prose and _changes(each.values) >= self._needed for each in stretches)
+        rotates = in_block or any(each.is_prose and _changes(each.values) >= self._needed for each in stretches)
         return [each for each in stretches if rotates or _changes(each.values) >= self._needed]
 
     def explained_swaps(self, edit: Edit) -> list[Swap]:
+        if edit.new_at in self._jumbled and sorted(words(edit.old)) == sorted(words(edit.new)):
+            return edit.swaps
         stretches = self._stretches.get(edit.new_at, ())
         return [swap for swap in edit.swaps if any(_covers(stretch, edit, swap) for stretch in stretches)]
 
@@ -136,28 +143,62 @@ class Volatility:
         region = self._region_at.get(edit.new_at)
         return region is not None and (edit.new_at < region.end or region.start < edit.left_at < region.end)
 
-    def explained_lines(self, edits: list[Edit]) -> list[Edit]:
-        """The edits that are noise as a whole: shuffled lines, and rotating ones."""
-        explained = []
-        leaving: dict[int, list[Edit]] = defaultdict(list)  # by region: old lines that no sample has
+    def without_whole_lines(self, edits: list[Edit]) -> list[Edit | None]:
+        """What is left of each edit once shuffled and rotating lines are taken out."""
+        surplus = Counter[int]()
         for edit in edits:
-            region = self._region_at.get(edit.new_at)
-            if region is None:
-                continue
-            arrives_by_chance = not edit.new or edit.new_at in self._rotating
-            if self._is_only_shuffled(edit) and self.explains_move(edit):
-                explained.append(edit)
-            elif arrives_by_chance and edit.old:
-                leaving[region.start].append(edit)
-            elif arrives_by_chance:
-                explained.append(edit)
-        for start, gone in leaving.items():
-            # More old lines than ever rotate here: one of them was really removed.
-            explained += (edit for edit in gone if len(gone) <= self._room[start] or edit.old in self._ever)
-        return explained
+            really_added = edit.new in self._steady and edit.new not in self._old
+            if (region := self._region_at.get(edit.new_at)) and not (really_added or self._is_apart(edit)):
+                surplus[region.start] += bool(edit.old) - bool(edit.new)
+        return [self._remainder(edit, surplus) for edit in edits]
+
+    def _remainder(self, edit: Edit, surplus: Counter[int]) -> Edit | None:
+        region = self._region_at.get(edit.new_at)
+        if region is None:
+            return edit
+        if self._is_only_shuffled(edit) and self.explains_move(edit):
+            return None
+        if (edit.new and edit.new_at not in self._rotating) or self._is_apart(edit):
+            return edit
+        if edit.old in self._steady and not region.wordy:
+            return edit
+        # With more old lines than ever rotate here, one of them was really removed.
+        if not edit.old or edit.old in self._ever or surplus[region.start] <= self._room[region.start]:
+            return None
+        return replace(edit, new="", swaps=[], moved=False) if edit.new else edit
+
+    def _is_apart(self, edit: Edit) -> bool:
+        """A line removed where none was seen to come or go."""
+        region = self._region_at[edit.new_at]
+        if edit.new or len(region.wordy) > 1 or edit.old in self._ever or edit.new_at in self._vacated:
+            return False
+        return self._rotating.isdisjoint((edit.new_at - 1, edit.new_at))
 
     def _is_only_shuffled(self, edit: Edit) -> bool:
         return all(self._steady[line] == self._old[line] > 0 for line in (edit.old, edit.new) if line)
+
+
+def _wording(line: str) -> list[str]:
+    return [word for word in prose(line) if not has_digit(word)]
+
+
+def _in_figures(edit: Edit) -> bool:
+    """A line that is little but a number, and differs in nothing else."""
+    numbers = len(prose(edit.new)) - len(_wording(edit.new))
+    return numbers <= 1 and len(_wording(edit.new)) <= 1 and (not edit.old or _wording(edit.old) == _wording(edit.new))
+
+
+def _is_replaced_whole(line: str, edits: list[Edit], in_block: bool) -> bool:
+    """Or else it is judged word by word, which is the safer way."""
+    if not all(edit.old for edit in edits):
+        return True
+    kept = reduce(and_, (Counter(prose(edit.old)) for edit in edits), Counter(prose(line)))
+    if any(map(has_digit, kept)) or all(_wording(edit.old) == _wording(line) for edit in edits):
+        return False
+    if in_block:
+        return kept.total() <= _SHARED_BY_CHANCE
+    labelled = ":" in line and all(prose(edit.old)[:1] == prose(line)[:1] for edit in edits)
+    return not labelled and kept.total() * 3 < len(_wording(line))
 
 
 def _continues(line: str, span: Span, following: Span, both_wordy: bool) -> bool:
@@ -176,8 +217,6 @@ def _covers(stretch: _Stretch, edit: Edit, swap: Swap) -> bool:
     was = swap.old.of(edit.old)
     if not stretch.is_prose:
         return inside and len(words(was)) <= max(len(value.split()) for value in stretch.values)
-    if len({tuple(sorted(value.split())) for value in stretch.values}) == 1:  # the same words, shuffled
-        return sorted(words(edit.old)) == sorted(words(edit.new))
     if max(len(prose(value)) for value in stretch.values) < 3:
         return inside
     overlaps = swap.new.start < span.end and span.start < swap.new.end

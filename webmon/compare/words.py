@@ -1,6 +1,7 @@
 """Word-level differences between two lines."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from webmon.compare.align import gaps
@@ -10,8 +11,12 @@ from webmon.content.document import TARGET
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # vowel signs, which \w leaves out
 LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_MARKS}])"
-_WORD = re.compile(rf"(?:[^\W{UNSPACED}]+|[{_MARKS}]|(?<=\d)[.,](?=\d))+|\S")
+_OPAQUE = "[A-Za-z0-9+/=_-]{20,}"  # a token or a key is one word
+_WORD = re.compile(rf"{_OPAQUE}|(?:[^\W{UNSPACED}]+|[{_MARKS}]|(?<=\d)[.,](?=\d))+|\S")
 _TARGET_PART = re.compile(r"[^/?&=#<>]+|.")
+# A space beside these comes and goes with the layout of the source. Elsewhere, as in "- 5", it is an edit.
+_SPACED_FREELY = re.compile(rf"""[.,;:!?()\[\]<>|~"“”«»\u3000-\u303f\uff00-\uff65{UNSPACED}]""")
+_FIGURES = re.compile(r"\b[0-9a-f]{4,}\b(?<![a-f]{4})|\d+")
 _DIGITS = re.compile(r"\d+")
 _LONGEST = 50_000  # characters; a longer difference is marked as one
 
@@ -52,7 +57,8 @@ def prose(line: str) -> list[str]:
 
 
 def skeleton(line: str) -> str:
-    return _DIGITS.sub("0", line)
+    """Equal for lines that differ only in numbers and hexadecimal codes."""
+    return _FIGURES.sub("0", line)
 
 
 def has_digit(text: str) -> bool:
@@ -91,7 +97,15 @@ def _swaps_within(old: str, new: str, left: Span, right: Span) -> list[Swap]:
             found += map(Swap, was[a:b], now[c:d])
         else:
             found.append(Swap(_covering(was, a, b, left), _covering(now, c, d, right)))
-    return found
+    return (
+        found
+        or [
+            Swap(Span(one.start, two.end), Span(three.start, four.end))
+            for (one, two), (three, four) in zip(pairwise(was), pairwise(now), strict=True)
+            if (one.end == two.start) != (three.end == four.start)
+            and not _SPACED_FREELY.search(old[one.end - 1] + old[two.start])
+        ][:1]
+    )
 
 
 def _covering(spans: list[Span], first: int, past: int, within: Span) -> Span:

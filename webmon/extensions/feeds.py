@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from scrapy import Spider, signals
+from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
@@ -26,30 +26,35 @@ class CheckedFeedExporter(FeedExporter):
             raise
         self.failure = ""
         self._changes_only = Config.load(crawler.settings).changes_only
-        self._closed: set[int] = set()
         for uri in self.feeds:
             _check_writable(uri)
-        crawler.signals.connect(self._slot_closed, signals.feed_slot_closed)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
-        if self._changes_only and getattr(item, "change", None) == Change.UNCHANGED:
+        if self.failure or (self._changes_only and getattr(item, "change", None) == Change.UNCHANGED):
             return
         try:
             super().item_scraped(item, spider)
         except Exception as error:  # noqa: BLE001 - Scrapy would log it and carry on
-            self.failure = f"A feed could not be written: {getattr(error, 'strerror', None) or error}."
-            self.slots = []
-
-    def _slot_closed(self, slot: Any) -> None:
-        self._closed.add(id(slot))
+            self._fail(error)
 
     async def close_spider(self, spider: Spider) -> None:
-        due = [slot for slot in self.slots if slot.itemcount or (slot.store_empty and slot.batch_id == 1)]
-        self._closed.clear()
+        for slot in self.slots[:]:
+            try:
+                if not slot.itemcount and slot.store_empty and slot.batch_id == 1:
+                    slot.start_exporting()
+                    continue
+                slot.finish_exporting()
+                if slot.file:
+                    slot.file.flush()
+            except Exception as error:  # noqa: BLE001 - as above
+                self._fail(error)
+                self.slots.remove(slot)
         await super().close_spider(spider)
-        refused = any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats())
-        if refused or any(id(slot) not in self._closed for slot in due):
-            self.failure = self.failure or "A feed could not be written to its end."
+        if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
+            self.failure = self.failure or "A feed could not be stored."
+
+    def _fail(self, error: Exception) -> None:
+        self.failure = self.failure or f"A feed could not be written: {getattr(error, 'strerror', None) or error}."
 
 
 def _check_writable(uri: str) -> None:

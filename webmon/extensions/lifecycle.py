@@ -83,8 +83,7 @@ class Lifecycle:
             outcome, why = Outcome.FAILED, "A fault in webmon: the run ended with pages unchecked."
         else:
             memory = {"route": run.route.hops, "runs": run.number, "not_found": self._spider.judges[run].probe.memory}
-            notes = [*run.notes, *run.frontier.notes(), *run.ledger.notes()]
-            run.staging.publish(counts, notes, memory, has_news=any(counts[change] for change in NEWS))
+            run.staging.publish(counts, run.all_notes(), memory, has_news=any(counts[change] for change in NEWS))
             return Outcome.FINISHED
         errors = dict.fromkeys(counts, 0) | {"error": counts["error"] if outcome == Outcome.DOWN else 0}
         run.staging.abandon(outcome, errors, [why])

@@ -22,6 +22,7 @@ from yarl import URL
 
 from webmon.config import Config
 from webmon.errors import WebmonError
+from webmon.handlers.decoding import ACCEPTED, CUT_OFF, decoded
 from webmon.run.failures import Refusal
 
 _LONGEST_HEADER = 65_536  # content security policies outgrow aiohttp's default
@@ -47,11 +48,13 @@ class HttpHandler(BaseDownloadHandler):
         super().__init__(crawler)
         settings = crawler.settings
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._largest = settings.getint("DOWNLOAD_MAXSIZE")
+        self._largest = settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self._ca_file = Config.load(settings).ca_file
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            headers={"Accept-Encoding": ACCEPTED},
+            auto_decompress=False,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             max_line_size=_LONGEST_HEADER,
@@ -79,7 +82,7 @@ class HttpHandler(BaseDownloadHandler):
             why = os.strerror(error.errno) if error.errno else "the connection failed"
             raise DownloadFailedError(f"no connection to {error.host}:{error.port}: {why}") from None
         except aiohttp.ClientPayloadError:
-            raise DownloadFailedError("the body was cut off or damaged") from None
+            raise DownloadFailedError(CUT_OFF) from None
         except aiohttp.ClientHttpProxyError as error:
             raise DownloadFailedError(f"the proxy answered HTTP {error.status}") from None
         except aiohttp.ClientResponseError:
@@ -93,7 +96,7 @@ class HttpHandler(BaseDownloadHandler):
             (name.decode(), value.decode("latin-1")) for name, values in request.headers.items() for value in values
         ]
         secure = request.url.startswith("https:")
-        for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
+        for_proxy = [pair for pair in headers if secure and pair[0] == "Proxy-Authorization"]  # for the tunnel
         async with self._session.request(
             request.method,
             URL(request.url, encoded=True),
@@ -115,9 +118,14 @@ class HttpHandler(BaseDownloadHandler):
 
     async def _body(self, answer: aiohttp.ClientResponse) -> bytes:
         chunks, size = [], 0
-        async for chunk in answer.content.iter_any():  # decompressed a piece at a time
+        async for chunk in answer.content.iter_any():
             chunks.append(chunk)
             size += len(chunk)
-            if 0 < self._largest < max(size, answer.content_length or 0):
-                raise Refusal(f"the body is over the limit of {self._largest:,} bytes (DOWNLOAD_MAXSIZE)")
-        return b"".join(chunks)
+            self._check_size(max(size, answer.content_length or 0))
+        body = decoded(b"".join(chunks), answer.headers.get("Content-Encoding", ""), self._largest)
+        self._check_size(len(body))
+        return body
+
+    def _check_size(self, size: int) -> None:
+        if size > self._largest:
+            raise Refusal(f"the body is over the limit of {self._largest:,} bytes (DOWNLOAD_MAXSIZE)")

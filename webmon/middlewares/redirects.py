@@ -20,8 +20,7 @@ class RedirectMiddleware:
         if len(errand.hops) >= _MOST_HOPS:
             errand.hops.clear()
             raise Refusal("the page redirects in a loop")
-        errand.hops.append(address)
-        errand.first_status = errand.first_status or response.status
+        errand.hops.append((response.status, address))
         # A fresh request, so that no validator or cookie crosses over. The target is asked for as it
         # was given: a site may insist on the session id that it has just added.
         headers = {name: request.headers[name] for name in ("Cache-Control", "Pragma") if name in request.headers}

@@ -8,5 +8,5 @@ class RecordPipeline:
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem) and item.page.verdict:
-            item.run.ledger.record(item.page.visit, item.page.verdict)
+            item.run.ledger.record(item.page, item.page.verdict)
         return item

@@ -32,3 +32,10 @@ def write_due_records(history: History, site_id: int, home: Path) -> None:
         except OSError as error:
             raise WebmonError(f"Run {run.id} is stored, but {file} cannot be written: {error.strerror}.") from None
         history.mark_recorded(run.id)
+
+
+def drop_records(home: Path, run_ids: list[int]) -> None:
+    endings = {f"{run_id}.rupinfo" for run_id in run_ids}
+    for file in (home / "records").glob("*.rupinfo"):
+        if file.name.partition("-")[2] in endings:
+            file.unlink(missing_ok=True)

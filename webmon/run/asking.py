@@ -54,8 +54,7 @@ class Asker:
             if (
                 sample.document is None
                 or has_collapsed(difference.new, sample.document)
-                or (sample.forward != first.forward
-                and not first.forward)
+                or (sample.forward != first.forward and not first.forward)
             ):
                 break
             if sample.document.lines != takes[-1]:

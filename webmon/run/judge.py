@@ -62,6 +62,10 @@ class Judge:
                 visit.url, sample.document
             ) or await self._says_not_found(visit, sample):
                 return _error(sample, "broken link: the site's not-found page")
+        elif run.survey.is_new_target(visit.url):
+            await self.probe.learn(visit.url)
+            if self.probe.redirects_to == visit.url:
+                return _error(sample, "the site's not-found page")
         elif run.staging.baseline and visit.depth > 0:
             await self.probe.learn(visit.url)
         text = "" if run.staging.baseline else "\n".join(sample.document.lines)

@@ -22,8 +22,8 @@ class Ledger:
         self._retired: list[str] = []
         self.counts = Counter(dict.fromkeys(map(str, Change), 0))
 
-    def record(self, visit: Visit, verdict: Verdict) -> None:
-        sample = verdict.sample
+    def record(self, page: Page, verdict: Verdict) -> None:
+        visit, sample = page.visit, page.sample
         state = self._stage_state(visit, verdict)
         self.counts[verdict.change] += 1
         if verdict.change != Change.UNCHANGED or verdict.noise:
@@ -43,6 +43,11 @@ class Ledger:
 
     def record_alias(self, page: Page) -> None:
         self._stage_state(page.visit, Verdict(Change.UNCHANGED if page.visit.stored else Change.NEW, page.sample))
+
+    def record_skip(self, visit: Visit, skew: float) -> None:
+        assert visit.known
+        unread = Verdict(Change.UNCHANGED, Sample(visit.url, time.time(), skew=skew))
+        self._stage_state(visit, unread)
 
     def has_been_unlinked_too_long(self, known: PageState, skew: float) -> bool:
         since = (known.memory or {}).get("unlinked")

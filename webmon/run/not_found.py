@@ -20,6 +20,7 @@ class NotFoundProbe:
         self._asking = asyncio.Lock()
         self._asked = False
         self._page: NotFoundPage | None = None
+        self.redirects_to: str | None = None
         self._remembered: str | None = run.staging.site.memory.get("not_found")
         self.memory = self._remembered  # a mark of the site's not-found page; empty if it has none
 
@@ -43,7 +44,7 @@ class NotFoundProbe:
         elif sample.capture and sample.document:
             page = NotFoundPage(whole_document(sample), token)
             if not any(page.matches(home) for home in self._home_pages()):
-                self._page, self.memory = page, page.mark
+                self._page, self.memory, self.redirects_to = page, page.mark, sample.forward
 
     def _home_pages(self) -> list[Document]:
         """A site that answers any address with its home page teaches nothing."""

@@ -49,7 +49,7 @@ class Route:
         if target is None or not self.scope.on_site(target) or likeness(target) == likeness(visit.url):
             return False
         homes = [origin_of(self.hops[-1]), origin_of(visit.url), *(self.entrances if visit.depth > 0 else ())]
-        return likeness(target) in map(likeness, homes)
+        return not {likeness(target), likeness(self._aliases.get(target, target))}.isdisjoint(map(likeness, homes))
 
     def newly_leads_home(self, visit: Visit, sample: Sample) -> bool:
         was_a_page = visit.known is not None and visit.known.status < 300

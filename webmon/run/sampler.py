@@ -30,8 +30,7 @@ class Errand:
     run: SiteRun
     visit: Visit
     first_look: bool = True
-    hops: list[str] = field(default_factory=list)  # the redirects followed
-    first_status: int = 0  # of the first of them
+    hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
     with_cookies: bool = False
 
     def may_follow(self, target: str) -> bool:
@@ -63,16 +62,23 @@ class Sampler:
         return self.read(errand, answer)[0]
 
     def read(self, errand: Errand, answer: Response | BaseException) -> list[Sample]:
-        """The visited address's sample and, if it led to another page, that page's too."""
+        """A sample of the visited address, and one of each address that it redirected to."""
         run, visit = errand.run, errand.visit
+        urls, statuses = [visit.url], list[int]()
+        for status, url in errand.hops:
+            passed = [identity(each) for each in urls]
+            if identity(url) in passed:  # a detour, as to a page that sets a cookie
+                back = passed.index(identity(url))
+                del urls[back + 1 :], statuses[back:]
+            else:
+                urls.append(url)
+                statuses.append(status)
         if visit.depth == 0 and errand.first_look:
-            run.route.settle([visit.url, *errand.hops])
-        reached = errand.hops[-1] if errand.hops else visit.url
-        if identity(reached) == identity(visit.url):
-            return [_sample(errand, visit.url, answer)]
-        alias = Sample(visit.url, time.time(), errand.first_status)
-        _read_redirect(errand, alias, reached)
-        return [alias, _sample(errand, reached, answer)]
+            run.route.settle(urls)
+        samples = [Sample(url, time.time(), status) for url, status in zip(urls, statuses, strict=False)]
+        for sample, target in zip(samples, urls[1:], strict=True):
+            _read_redirect(errand, sample, target)
+        return [*samples, _sample(errand, urls[-1], answer)]
 
 
 def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sample:

@@ -49,6 +49,7 @@ class SiteRun:
         self.cookies = Cookies()
         self.skew = 0.0  # how far the server's clock is ahead of ours
         self.why_down = ""
+        self.skipped = 0
         self.number: int = self.staging.site.memory.get("runs", 0) + 1  # among the site's finished runs
         self.home_captures: list[Capture] = []
         self.notes: list[str] = []  # for the summary
@@ -107,8 +108,10 @@ class SiteRun:
     def settle(self) -> None:
         self._unsettled -= 1
 
-    def skip(self) -> None:
-        """For a visit that was handed out and will not be made."""
+    def skip(self, visit: Visit) -> None:
+        """For a visit that was handed out and will not be made. The page stays as it is stored."""
+        self.skipped += 1
+        self.ledger.record_skip(visit, self.skew)
         self._downloading -= 1
         self._unsettled -= 1
 
@@ -162,7 +165,7 @@ class SiteRun:
         return True
 
     def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
-        """Takes a visit's answer: its own sample and, after a redirect, that of the page it led to."""
+        """Takes a visit's answer: its own sample and, after a redirect, those of the addresses it led to."""
         self._downloading -= 1
         pages = [Page(visit, samples[0])]
         for sample in samples[1:]:
@@ -216,7 +219,8 @@ class SiteRun:
         if not page.sample.is_alias or self.route.loops(page.visit.url):
             return False
         if page.visit.known and page.visit.known.state == State.GONE:
-            return not self.route.leads_home(page.visit, page.sample.forward)
+            to_not_found = "not_found" in (page.visit.known.memory or {})
+            return not (to_not_found or self.route.leads_home(page.visit, page.sample.forward))
         return not (page.difference and page.difference.edits)
 
     def _examine(self, page: Page) -> None:
@@ -240,6 +244,10 @@ class SiteRun:
             picked=new.selected is not None,
         )
         return Difference(old, new, edits, find_marks(edits, evidence))
+
+    def all_notes(self) -> list[str]:
+        skipped = [f"Delta mode skipped {self.skipped:,} known pages; edits to them are not seen."] * bool(self.skipped)
+        return [*self.notes, *skipped, *self.frontier.notes(), *self.ledger.notes()]
 
     def close(self) -> None:
         self._spool.close()

@@ -63,6 +63,10 @@ class Survey:
             answered = not sample.error or (sample.is_missing and visit.known is not None)
             self._front[visit.url] = _Front(visit.depth, known, failure, answered, mark, leads_home)
 
+    def is_new_target(self, url: str) -> bool:
+        """Whether a known page has begun to redirect here, for the time being."""
+        return url in self._targets
+
     def is_shared(self, mark: str) -> bool:
         """Whether pages that used to differ from each other now all give this."""
         were = self._were.get(mark, set()) - {mark}

@@ -41,7 +41,7 @@ class History:
 
     def _last_run(self, condition: ColumnElement[bool]) -> Run | None:
         with self._database.reading() as connection:
-            row = connection.execute(_RUNS.where(condition).order_by(runs.c.id.desc()).limit(1)).first()
+            row = connection.execute(_RUNS.where(condition, ~runs.c.pruned).order_by(runs.c.id.desc()).limit(1)).first()
         return Run(*row) if row else None
 
     def records(self, run_id: int, detail: bool = True) -> Iterator[ChangeRecord]:

@@ -12,9 +12,9 @@ from webmon.compare.words import Span, Swap
 from webmon.errors import WebmonError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 
 class Change(StrEnum):

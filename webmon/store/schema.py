@@ -30,7 +30,8 @@ runs = Table(
     Column("arguments", JSON, nullable=False),
     Column("counts", JSON, nullable=False),
     Column("notes", JSON, nullable=False),
-    Column("record_due", Boolean, nullable=False),
+    Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
+    Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
     sqlite_autoincrement=True,
 )
 

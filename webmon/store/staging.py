@@ -62,6 +62,7 @@ class Staging:
                 counts={},
                 notes=[],
                 record_due=False,
+                pruned=False,
             )
             self.run_id: int = connection.execute(begun.returning(runs.c.id)).scalar_one()
 

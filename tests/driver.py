@@ -1,0 +1,87 @@
+"""Runs webmon's commands as a user does."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+
+
+def path_of(url):
+    return re.sub(r"^\w+://[^/]*", "", url)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+@dataclass
+class Result:
+    status: int
+    said: str
+    feed: list
+
+    def __getitem__(self, path):
+        (item,) = (item for item in self.feed if path_of(item["url"]) == path)
+        return item
+
+    @property
+    def verdicts(self):
+        found = {path_of(item["url"]): item["change"] for item in self.feed}
+        assert len(found) == len(self.feed), "a page is in the feed twice"
+        return found
+
+    @property
+    def remarks(self):
+        """Every verdict but `unchanged`."""
+        return {path: change for path, change in self.verdicts.items() if change != "unchanged"}
+
+
+class Driver:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        inherited = {name: value for name, value in os.environ.items() if not re.match("(?i)webmon_|.*_proxy$", name)}
+        self.env = inherited | {"WEBMON_HOME": str(self.home)}
+
+    def command(self, start, *options, **given):
+        """Names in capitals are settings; the others are the spider's arguments."""
+        pairs = [
+            part for name, value in given.items() for part in ("-s" if name.isupper() else "-a", f"{name}={value}")
+        ]
+        return [str(BIN / "scrapy"), "crawl", "site", "-a", f"start={start}", *pairs, *options]
+
+    def crawl(self, start, *options, status=0, **given):
+        feed = self.folder / "feed.json"
+        feed.unlink(missing_ok=True)
+        done = self._run(self.command(start, *options, "-O", str(feed), **given), ROOT, status)
+        return Result(done.returncode, done.stdout + done.stderr, json.loads(feed.read_text()) if feed.exists() else [])
+
+    def start(self, start, *options, **given):
+        command = self.command(start, *options, **given)
+        return subprocess.Popen(
+            command, env=self.env, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    def __call__(self, *arguments, status=0):
+        done = self._run([str(BIN / "webmon"), *arguments], self.folder, status)
+        return done.stdout if status == 0 else done.stderr
+
+    def report(self, *arguments):
+        return json.loads(self("report", "--format", "json", *arguments))
+
+    def _run(self, command, folder, status):
+        done = subprocess.run(command, env=self.env, cwd=folder, capture_output=True, text=True, timeout=150)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr or "A fault in webmon" in done.stderr, done.stderr
+        return done

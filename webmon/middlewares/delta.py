@@ -1,0 +1,42 @@
+"""Delta mode: skips the known pages whose links would not be followed."""
+
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+from scrapy_deltafetch import DeltaFetch
+
+from webmon.content.reader import is_html
+from webmon.run.sampler import ERRAND, Errand
+from webmon.store.rows import State
+
+
+class DeltaMiddleware(DeltaFetch):  # type: ignore[misc]
+    """scrapy-deltafetch with the store's pages as its keys, in place of a dbm file. They commit with the run."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        settings = crawler.settings
+        if not settings.getbool("DELTAFETCH_ENABLED"):
+            raise NotConfigured
+        asked = str(getattr(crawler.spider, "deltafetch_reset", "")).lower() not in ("", "0", "false")
+        return cls(None, reset=asked or settings.getbool("DELTAFETCH_RESET"), stats=crawler.stats)
+
+    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        async for output in result:
+            errand: Errand | None = output.meta.get(ERRAND) if isinstance(output, Request) else None
+            if errand and not self.reset and self._is_enabled_for_request(output) and _is_known_leaf(errand):
+                self.stats.inc_value("deltafetch/skipped")
+                errand.run.skip(errand.visit)
+            else:
+                yield output
+
+
+def _is_known_leaf(errand: Errand) -> bool:
+    visit, known = errand.visit, errand.visit.known
+    if known is None or known.state != State.LIVE or known.failures or known.forward or visit.depth == 0:
+        return False
+    return not (visit.linked and is_html(known.content_type) and errand.run.frontier.reaches(visit.depth + 1))

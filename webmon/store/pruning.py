@@ -1,0 +1,60 @@
+"""Drops old history. The pages' current state is never touched, so pruning causes no change."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, delete, exists, func, select
+
+from webmon.store.database import Database
+from webmon.store.rows import Outcome
+from webmon.store.schema import changes, runs, sites, versions
+from webmon.store.staging import drop_unused_bodies
+
+
+@dataclass
+class Pruned:
+    runs: list[int] = field(default_factory=list)  # whose change records were dropped
+    versions: int = 0
+    busy: list[str] = field(default_factory=list)  # sites left alone because they were being checked
+
+
+def prune(database: Database, before: float) -> Pruned:
+    pruned = Pruned()
+    with database.reading() as connection:
+        known = connection.execute(select(sites.c.id, sites.c.start)).all()
+    for site_id, start in known:
+        lock = database.lock(f"site-{site_id}")
+        if lock is None:
+            pruned.busy.append(start)
+            continue
+        try:
+            with database.writing() as connection:
+                _prune_site(connection, site_id, before, pruned)
+        finally:
+            lock.release()
+    if pruned.runs or pruned.versions:
+        database.reclaim_space()
+    return pruned
+
+
+def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pruned) -> None:
+    ours = runs.c.site_id == site_id
+    latest = connection.scalar(select(func.max(runs.c.id)).where(ours, runs.c.outcome == Outcome.FINISHED))
+    if latest is None:
+        return
+    # A run whose record is still to be written keeps all that it needs.
+    old = select(runs.c.id).where(ours, runs.c.id < latest, runs.c.started_at < before, ~runs.c.record_due)
+    old = old.where(runs.c.outcome != Outcome.RUNNING)
+    pruned.runs += connection.scalars(old.where(~runs.c.pruned))
+    connection.execute(delete(changes).where(changes.c.run_id.in_(old)))
+    # A version goes only if the run that replaced it is old too, so every change that is kept has both sides.
+    later = versions.alias()
+    replaced = exists().where(
+        later.c.site_id == site_id,
+        later.c.url == versions.c.url,
+        later.c.run_id > versions.c.run_id,
+        later.c.run_id.in_(old),
+    )
+    pruned.versions += connection.execute(delete(versions).where(versions.c.site_id == site_id, replaced)).rowcount
+    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True))
+    connection.execute(delete(runs).where(ours, runs.c.pruned, ~exists().where(versions.c.run_id == runs.c.id)))
+    drop_unused_bodies(connection, site_id)
