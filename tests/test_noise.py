@@ -248,7 +248,7 @@ def noisy_page(seed):
             f"{line}<p>Gate shut {seed}",
         ]
     )
-    if not edited and "saying" in blocks[max(0, place - 1) : place + 2]:
+    if not edited and "saying" in blocks[max(0, place - 2) : place + 3]:
         edited = line.replace(" is ", " was ")  # which of two lost lines was the saying cannot be known
     beside = chance.random() < 0.4 and edited and "<p>" not in edited
 

@@ -1,5 +1,6 @@
 """Runs the `site` spider to its end, for `scrapy crawl` and `webmon check` alike."""
 
+import gc
 import logging
 import re
 import sys
@@ -36,6 +37,9 @@ def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
         _check(process.settings)
         crawler = process.create_crawler(SiteSpider)
         crawling = process.crawl(crawler, **arguments)
+        # What is loaded by now lives to the end, and a crawl makes few cycles: spare the collector both.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         process.start()
         if not crawling.done():  # a second Ctrl-C
             return INTERRUPTED

@@ -25,49 +25,40 @@ RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_VERIFY_CERTIFICATES = True
-DOWNLOAD_HANDLERS = {
+DOWNLOAD_HANDLERS_BASE = {
     "http": "webmon.handlers.http.HttpHandler",
     "https": "webmon.handlers.http.HttpHandler",
-    "file": None,
-    "ftp": None,
-    "s3": None,
+    "data": "scrapy.core.downloader.handlers.datauri.DataURIDownloadHandler",  # the spider's own empty requests
 }
 
-# The run keeps its own depths, seen set, scope and cookies, and judges every status itself.
-DOWNLOADER_MIDDLEWARES = {
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
-    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+# The run keeps its own depths, seen set, scope and cookies, and judges every status itself. Scrapy's
+# lists are replaced, not amended, because it imports even the components that are switched off.
+DOWNLOADER_MIDDLEWARES_BASE = {
     "webmon.middlewares.robots.RobotsMiddleware": 100,
     "webmon.middlewares.conditional.ConditionalMiddleware": 200,
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "webmon.middlewares.redirects.RedirectMiddleware": 600,
     "webmon.middlewares.cookies.CookieMiddleware": 700,
+    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
     "webmon.middlewares.pace.PaceMiddleware": 950,
 }
-SPIDER_MIDDLEWARES = {
-    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
-    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
-    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
-    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
-    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
-    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+SPIDER_MIDDLEWARES_BASE = {
     "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.holding.HoldingMiddleware": 200,
 }
-ITEM_PIPELINES = {
+ITEM_PIPELINES_BASE = {
     "webmon.pipelines.checksum.ChecksumPipeline": 100,
     "webmon.pipelines.detect.DetectPipeline": 200,
     "webmon.pipelines.record.RecordPipeline": 300,
 }
-EXTENSIONS = {
-    "scrapy.extensions.telnet.TelnetConsole": None,
-    "scrapy.extensions.remote_control.RemoteControl": None,
-    "scrapy.extensions.feedexport.FeedExporter": None,
+EXTENSIONS_BASE = {
+    "scrapy.extensions.corestats.CoreStats": 0,
+    "scrapy.extensions.closespider.CloseSpider": 0,
+    "scrapy.extensions.logstats.LogStats": 0,
+    "scrapy.extensions.memusage.MemoryUsage": 0,
+    "scrapy.extensions.throttle.AutoThrottle": 0,
     "webmon.extensions.feeds.CheckedFeedExporter": 0,
     "webmon.extensions.lifecycle.Lifecycle": 10,
     "webmon.extensions.progress.Progress": 20,

@@ -84,6 +84,7 @@ class Dates:
             line = line[: span.start] + " " * (span.end - span.start) + line[span.end :]
         self._bare = line
         self._pieces = self._named([Span(*piece.span()) for piece in _PIECE.finditer(line)])
+        self._last_digits = {int(text[-2:]) for _, text in self._pieces if text.isdecimal()}
 
     def _named(self, spans: list[Span]) -> list[tuple[Span, str]]:
         """Joins the pieces of names such as "星期四" and "quinta-feira"."""
@@ -101,8 +102,8 @@ class Dates:
 
     def spelling(self, day: date) -> list[Span]:
         """Each run of pieces that gives this day's number and month, and names no other year."""
-        found = []
-        at = 0
+        found: list[Span] = []
+        at = 0 if day.day in self._last_digits else len(self._pieces)
         while at < len(self._pieces):
             run = self._run_from(at, day)
             if run and not self._beside_another_year(at, run[-1]):

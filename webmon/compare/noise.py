@@ -10,13 +10,13 @@ from webmon.compare.machinery import machinery_marks
 from webmon.compare.places import place
 from webmon.compare.vocabulary import Vocabulary
 from webmon.compare.volatility import Volatility
-from webmon.compare.words import Span, Swap, swaps
+from webmon.compare.words import Span, Swap, has_digit, prose, swaps
 
 ASKED_AGAIN = "differs on every request"
 
 _REACH = 80  # characters around a difference in which a date or an age is looked for
 _LONGEST_WINDOW = 600  # a longer stretch of differences is a rewrite
-_MOST_WINDOWS = 5_000  # in a page; further differences are reported unexamined
+_MOST_WINDOWS = 2_000  # in a page; further differences are reported unexamined
 _SHOWN = 200  # characters of a value that was set aside
 
 
@@ -51,16 +51,19 @@ def find_marks(edits: list[Edit], evidence: Evidence) -> list[list[Mark]]:
         if evidence.picked:
             marks = [mark for mark in marks if edit.new[mark.swap.new.start] == "<"]
         else:
-            windows = _windows(edit)[:budget]
+            windows = _windows(edit, evidence)[:budget] if budget else []
             budget -= len(windows)
             marks += (mark for window in windows for mark in _marks_of_time(edit, window, evidence))
         found.append(_consistent(edit, marks))
     return found
 
 
-def _windows(edit: Edit) -> list[Swap]:
+def _windows(edit: Edit, evidence: Evidence) -> list[Swap]:
     groups: list[Swap] = []
     for swap in edit.swaps:
+        text = f"{swap.old.of(edit.old)[:_SHOWN]} {swap.new.of(edit.new)[:_SHOWN]}"
+        if not has_digit(text) and evidence.vocabulary().words.isdisjoint(prose(text.lower())):
+            continue
         if groups and swap.new.start - groups[-1].new.end <= 2 * _REACH:
             first = groups.pop()
             swap = Swap(Span(first.old.start, swap.old.end), Span(first.new.start, swap.new.end))

@@ -12,6 +12,7 @@ from webmon.content.urls import origin_of
 
 # A page has collapsed if it is at most this many characters and under this share of what it was.
 _COLLAPSES = ((200, 0.3), (1000, 0.1))
+_LONGEST_NOTICE = 50_000  # characters
 _PER_REQUEST = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?|\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b", re.IGNORECASE)
 
 
@@ -24,6 +25,8 @@ def has_collapsed(old: Document, new: Document) -> bool:
 def fingerprint(url: str, document: Document) -> str:
     """Equal for one page served at many addresses, even if it quotes the address, the time or a request id."""
     text = "\n".join(document.lines)
+    if len(text) > _LONGEST_NOTICE:
+        return document.checksum
     if document.forward:  # as in /login?next=/fees
         return short_hash(text.partition("?")[0].rstrip(">"))
     text = TARGET.sub("", text).replace(url, "/")

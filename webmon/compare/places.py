@@ -10,6 +10,7 @@ from webmon.content.document import TARGET
 from webmon.content.urls import origin_of
 
 _REACH = 200  # characters looked at on either side
+_LONGEST = 5_000  # characters in which the page's own address is looked for
 _SURROUNDING_WORDS = 6
 _SEPARATOR = re.compile("[·•]")
 
@@ -30,6 +31,7 @@ class Signer:
     """Signs one page's edits, so that the same edit in the same surroundings signs alike on every page."""
 
     def __init__(self, url: str, title: str) -> None:
+        self._title = title or "/"
         path = url.removeprefix(origin_of(url))
         own = [url, path, unquote(path), title] if len(path) > 1 else [url, title]
         spellings = [re.escape(each) for each in own if len(each) > 1]
@@ -46,7 +48,7 @@ class Signer:
         return f"<{before}", f">{after}"
 
     def _neutral(self, text: str) -> str:
-        return self._own.sub("*", text)
+        return self._own.sub("*", text) if len(text) < _LONGEST and ("/" in text or self._title in text) else text
 
     def of_swap(self, edit: Edit, swap: Swap) -> str:
         before = edit.new[max(0, swap.new.start - _REACH) : swap.new.start]

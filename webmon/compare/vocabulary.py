@@ -6,10 +6,12 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+from webmon.compare.words import prose
 
 SECONDS = {
     "second": 1,
@@ -38,6 +40,11 @@ class Vocabulary:
     # What follows a number, then what precedes it: [language, the unit in seconds, whether it says "ago"].
     spans: dict[str, dict[str, list[tuple[str, int, bool]]]]
     phrases: dict[str, list[tuple[str, int, int]]]  # ages with no number: [language, unit, count]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those that can differ between two dates or ages; of unspaced scripts, each character."""
+        return frozenset(prose(" ".join([*self.months, *self.weekdays, *self.halves, *self.spans, *self.phrases])))
 
 
 def plain(text: str) -> str:

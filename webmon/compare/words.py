@@ -58,7 +58,7 @@ def prose(line: str) -> list[str]:
 
 def skeleton(line: str) -> str:
     """Equal for lines that differ only in numbers and hexadecimal codes."""
-    return _FIGURES.sub("0", line)
+    return _FIGURES.sub("0", line[:_LONGEST]) + line[_LONGEST:]
 
 
 def has_digit(text: str) -> bool:

@@ -65,4 +65,4 @@ def visible(text: str) -> str:
 
 
 def tidy_lines(lines: list[str]) -> list[str]:
-    return [tidy for line in lines if (tidy := " ".join(line.split()))]
+    return [tidy for line in lines if line and (tidy := " ".join(line.split()))]

@@ -1,38 +1,22 @@
-"""Reads HTML into lines and links.
-
-Marks are planted in the tree and its text is then taken in one call, which is several times faster than
-walking it in Python.
-"""
+"""Reads HTML into lines and links."""
 
 import hashlib
 import re
+from dataclasses import replace
+from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmon.content.document import Document, tidy_lines, visible
+from webmon.content.document import Document, visible
 from webmon.content.filters import Filters
+from webmon.content.layout import ROW, lines_and_headings, marked_text
 from webmon.content.selection import apply_filters, outermost, remove
 from webmon.content.urls import LinkResolver, resolve
 
-_BREAK, _ROW, _CELL, _HEADING, _PRE, _END_PRE = "\x01\x02\x03\x04\x05\x06"
-_BLOCKS = (
-    "address,article,aside,blockquote,caption,center,dd,details,dialog,div,dl,dt,fieldset,figcaption,figure,"
-    "footer,form,header,legend,li,main,menu,nav,ol,optgroup,option,p,section,summary,ul"
-)
-_AROUND = (
-    (_BLOCKS, _BREAK, _BREAK),
-    *((f"h{rank}", f"{_BREAK}{_HEADING}{rank}", _BREAK) for rank in range(1, 7)),
-    ("tr", _ROW, _ROW),
-    ("pre,textarea", _BREAK + _PRE, _END_PRE + _BREAK),
-    ("button,label,text", " ", " "),
-    ("del,s,strike,[style*=line-through i]", "~~", "~~"),
-    ("sup", "^(", ")"),
-)
 _NEVER_SHOWN = "script,style,template,noscript,noembed,noframes,datalist,title,desc,metadata,rp"
-_MAYBE_HIDDEN = "body [hidden],body [style*=none i],body [style*=hidden i]"
+_WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object")
+_MAYBE_HIDDEN = "[hidden],[style*=none i],[style*=hidden i]"
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_PREFORMATTED = re.compile(f"{_PRE}[^{_END_PRE}]*")
-_RANK = re.compile(f"{_HEADING}([1-6])")
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
@@ -40,42 +24,54 @@ _SHELL_SIZE = 200  # characters; a page with less has nothing to show but what i
 
 
 def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
-    tree = parse(text)
+    # In two steps, so that the tree, which is many times the page's size, is freed before the second.
+    outline, parts = _read_tree(parse(text), url, encoding, filters)
+    lines, headings = lines_and_headings(ROW.join(map(marked_text, parts)))
+    return replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
+
+
+def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters) -> tuple[Document, list[str]]:
+    """The document but for its lines, and the markup that gives those."""
     base = tree.css_first("base[href]")
     link = LinkResolver(url, (base and resolve(url, base.attrs.sget("href"))) or url, encoding)
-    heading = tree.css_first("title:not(svg title)")
-    title = " ".join(visible(heading.text()).split()) if heading else ""
+    title = _title(tree)
     forward = _refresh_target(tree, link, url)
     _open_noscript_of_a_shell(tree)
     anchors = _anchors(tree, link)
     stamped = _stamped(tree)
 
     selection = apply_filters(tree, filters)
-    titled = bool(title) and tree.css_first("title:not(svg title)") is not None
+    opening = [_title(tree) if filters.ignore else title, f"Refreshes to <{forward[0]}>" if forward else ""]
     _remove_unseen(tree, keep=selection.nodes)
     for node, shown, _ in anchors:
-        if shown:
-            node.insert_child(f" <{shown}>") if node.tag == "a" else node.insert_before(f" <{shown}> ")
-    _plant_marks(tree, link)
+        if shown and node.tag == "a":
+            node.insert_child(f" <{shown}>")
+        elif shown:
+            node.insert_before(f" <{shown}> ")
+    _spell_out(tree, link)
 
     if filters.select:
-        parts = [*(_selected_text(node, link) for node in selection.nodes), *selection.values]
+        parts = [*(_selected(node, link) for node in selection.nodes), *map(_as_markup, selection.values)]
     else:
-        parts = [
-            title * titled,
-            f"Refreshes to <{forward[0]}>" if forward else "",
-            tree.root.text() if tree.root else "",
-        ]
-    lines, headings = _lines(_ROW.join(parts))
-    return Document(
-        lines=filters.without_ignored_text(lines),
+        parts = [*map(_as_markup, opening), (tree.root and tree.root.html) or ""]
+    outline = Document(
+        lines=[],
         links=tuple(dict.fromkeys(address for _, _, address in anchors if address)),
         title=title,
         forward=forward[1] if forward else None,
-        headings=headings,
         stamped=stamped,
         selected=selection.matched if filters.select else None,
     )
+    return outline, parts
+
+
+def _title(tree: LexborHTMLParser) -> str:
+    node = (tree.head and tree.head.css_first("title")) or tree.css_first("title:not(svg title)")
+    return " ".join(visible(node.text()).split()) if node else ""
+
+
+def _as_markup(text: str) -> str:
+    return escape(text, quote=False)
 
 
 def parse(text: str) -> LexborHTMLParser:
@@ -92,7 +88,7 @@ def _refresh_target(tree: LexborHTMLParser, link: LinkResolver, url: str) -> tup
 
 def _open_noscript_of_a_shell(tree: LexborHTMLParser) -> None:
     """Some script applications put the whole page in <noscript>, and nothing outside it."""
-    fallbacks = [node for node in tree.css("body noscript") if len(node.text()) > _SHELL_SIZE]
+    fallbacks = [node for node in tree.css("noscript") if len(node.text()) > _SHELL_SIZE]
     if not fallbacks or tree.body is None:
         return
     unseen = sum(len("".join(node.text().split())) for node in outermost(tree.body.css(_NEVER_SHOWN)))
@@ -159,25 +155,25 @@ def _remove_unseen(tree: LexborHTMLParser, keep: list[LexborNode]) -> None:
 
 def _is_hidden(node: LexborNode) -> bool:
     attributes = node.attributes
+    if node.tag in ("html", "body"):
+        return False
     if "hidden" in attributes:
         return attributes["hidden"] != "until-found"
     return bool(_HIDING_STYLE.search(attributes.get("style") or ""))
 
 
-def _plant_marks(tree: LexborHTMLParser, link: LinkResolver) -> None:
-    for node in tree.css("[data-cfemail]"):
-        node.inner_html = ""
-        node.insert_child(_unmask(node.attrs.sget("data-cfemail")))
-    for node in tree.css("img,input,video,audio,embed,object"):
+def _spell_out(tree: LexborHTMLParser, link: LinkResolver) -> None:
+    """Puts into the text what a reader sees but the text lacks."""
+    for node in tree.css(",".join(_WITHOUT_TEXT)):
         node.insert_before(_label(node, link))
-    for node in tree.css("br,hr"):
-        node.insert_before(_BREAK)
-    for node in tree.css("tr > * + :is(td,th)"):
-        node.insert_before(_CELL)
-    for selector, before, after in _AROUND:
-        for node in tree.css(selector):
-            node.insert_before(before)
-            node.insert_child(after)
+    for node in tree.css("[data-cfemail],[style*=line-through i],xmp,plaintext"):
+        if node.tag in ("xmp", "plaintext"):  # their text is not escaped when serialised
+            node.replace_with(f" {node.text()} ")
+        elif code := node.attrs.get("data-cfemail"):
+            node.inner_html = _as_markup(_unmask(code))
+        else:
+            node.insert_before("~~")
+            node.insert_child("~~")
 
 
 def _label(node: LexborNode, link: LinkResolver) -> str:
@@ -201,35 +197,15 @@ def _label(node: LexborNode, link: LinkResolver) -> str:
     return f" [{' '.join(filter(None, words))}] "
 
 
-def _selected_text(node: LexborNode, link: LinkResolver) -> str:
-    """A node's opening mark stands before it, outside what was selected."""
+def _selected(node: LexborNode, link: LinkResolver) -> str:
+    """As markup. What `_spell_out` put before a node is outside the selection."""
+    get = node.attrs.sget
     if node.tag == "meta":
-        return node.attrs.sget("content")
+        return _as_markup(get("content"))
     if node.tag in ("iframe", "frame", "area", "link"):
-        return f"<{link(node.attrs.sget('src') or node.attrs.sget('href'))[0]}>"
-    if node.tag in ("img", "input", "video", "audio", "embed", "object"):
-        return _label(node, link)
-    text = node.text()
-    return next((before for _, before, after in _AROUND if text.endswith(after) and _opens(node, before)), "") + text
-
-
-def _opens(node: LexborNode, mark: str) -> bool:
-    return node.prev is not None and node.prev.text_content == mark
-
-
-def _lines(text: str) -> tuple[list[str], dict[str, int]]:
-    text = visible(text)
-    if _PRE in text:
-        text = _PREFORMATTED.sub(lambda block: block[0][1:].replace("\n", _BREAK), text)
-        text = text.replace(_PRE, "").replace(_END_PRE, "")
-    if _CELL in text:  # blocks at a cell's edge do not split its row
-        edge = _BREAK + " \t\r\n\xa0"
-        text = " | ".join(cell.strip(edge) for cell in text.split(_CELL))
-    blocks = text.replace(_ROW, _BREAK).split(_BREAK)
-    headings = {}
-    for number, block in enumerate(blocks):
-        if _HEADING in block:
-            blocks[number] = _RANK.sub("", block)
-            if (rank := _RANK.match(block)) and (line := " ".join(blocks[number].split())):
-                headings[line] = int(rank[1])
-    return [line for line in tidy_lines(blocks) if line[0] != "|" or line.strip("| ")], headings
+        return _as_markup(f"<{link(get('src') or get('href'))[0]}>")
+    if node.tag in _WITHOUT_TEXT:
+        return _as_markup(_label(node, link))
+    if node.tag in ("script", "style", "noscript", "xmp"):
+        return _as_markup(node.text())
+    return node.html or ""

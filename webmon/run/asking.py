@@ -50,7 +50,7 @@ class Asker:
         old, before = difference.old, sifted
         samples, takes = [first], [difference.new.lines]
         while sifted.edits and len(samples) <= budget:
-            sample = await self._sampler.ask_again(self._run, page.visit)
+            sample = await self._sampler.ask_again(self._run, page.visit, samples[-1])
             if (
                 sample.document is None
                 or has_collapsed(difference.new, sample.document)

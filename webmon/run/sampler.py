@@ -31,6 +31,7 @@ class Errand:
     visit: Visit
     first_look: bool = True
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
+    last: Sample | None = None  # an earlier sample, which spares parsing the same bytes again
     with_cookies: bool = False
 
     def may_follow(self, target: str) -> bool:
@@ -51,8 +52,8 @@ class Sampler:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
 
-    async def ask_again(self, run: SiteRun, visit: Visit) -> Sample:
-        errand = Errand(run, visit, first_look=False)
+    async def ask_again(self, run: SiteRun, visit: Visit, last: Sample | None = None) -> Sample:
+        errand = Errand(run, visit, first_look=False, last=last)
         request = errand.request(headers={"Cache-Control": "no-cache", "Pragma": "no-cache"})
         request.meta["dont_retry"] = True
         try:
@@ -105,7 +106,9 @@ def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sampl
         sample.capture = Capture(url, answer.status, _content_type(answer), answer.body)
         sample.etag, sample.last_modified = _validators(answer, served)
         same = known and (known.digest, known.content_type) == (sample.capture.digest, sample.capture.content_type)
-        if not (same and known and known.recipe == errand.run.recipe):
+        if errand.last and errand.last.capture == sample.capture:
+            sample.capture, sample.document = errand.last.capture, errand.last.document
+        elif not (same and known and known.recipe == errand.run.recipe):
             sample.document = read(sample.capture, errand.run.arguments.filters)
             if is_challenge(sample.capture, sample.document):
                 sample.error, sample.document = CHALLENGE, None

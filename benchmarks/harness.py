@@ -1,0 +1,107 @@
+"""nginx on loopback, and commands timed as whole processes."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+
+_NGINX = """
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+events {{}}
+http {{
+  access_log off; default_type text/plain; keepalive_requests 1000000;
+  types {{ text/html html; image/svg+xml svg; image/png png; }}
+  client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+  uwsgi_temp_path {folder}; scgi_temp_path {folder};
+  server {{ listen 127.0.0.1:{port}; root "{root}"; }}
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    said: str
+
+
+def measure(command: list[str | Path], cwd: Path = ROOT, **environment: str) -> Cost:
+    began = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=cwd, env=ENVIRONMENT | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    said = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command[0]} failed:\n{said[-2000:]}")
+    return Cost(seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024), said)
+
+
+def crawl(start: str, home: Path, *options: str) -> Cost:
+    command = [BIN / "scrapy", "crawl", "site", "-a", f"start={start}", "-s", "DEPTH_LIMIT=0", *options]
+    return measure(command, WEBMON_HOME=str(home))
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+@contextmanager
+def _serving(command: list[str], port: int) -> Iterator[str]:
+    server = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    try:
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            if server.poll() is not None:
+                sys.exit(f"{command[0]} did not start.")
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@contextmanager
+def nginx(root: Path) -> Iterator[str]:
+    program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin") or sys.exit("The benchmarks need nginx.")
+    port = _free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        conf = Path(folder, "nginx.conf")
+        conf.write_text(_NGINX.format(folder=folder, port=port, root=root.resolve()))
+        with _serving([program, "-e", "stderr", "-c", str(conf)], port) as origin:
+            yield origin
+
+
+@contextmanager
+def delayed(origin: str, seconds: float) -> Iterator[str]:
+    port = _free_port()
+    relay = [
+        sys.executable,
+        str(Path(__file__).with_name("relay.py")),
+        str(port),
+        origin.rpartition(":")[2],
+        str(seconds),
+    ]
+    with _serving(relay, port) as slow:
+        yield slow
+
+
+def table(*rows: list[str]) -> None:
+    head, *body = rows
+    print("\n".join("| " + " | ".join(row) + " |" for row in [head, ["---"] * len(head), *body]) + "\n", flush=True)
