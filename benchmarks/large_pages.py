@@ -5,9 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from harness import crawl, nginx, table
-
-WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("a", "e", "i", "o", "ou") for c in ("n", "ra", "st", "lle")]
+from harness import WORDS, crawl, nginx, table
 
 
 def lines(size: int, seed: int) -> list[str]:

@@ -8,7 +8,7 @@ from statistics import median
 
 from harness import BIN, crawl, delayed, measure, nginx, table
 
-ROUNDS = 1
+ROUNDS = 3
 LATENCY = 0.05
 
 

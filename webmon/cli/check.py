@@ -31,7 +31,7 @@ def check(
     ] = None,
     settings: Settings = None,
 ) -> None:
-    """Crawl a site and say what is new, changed or gone since the last time."""
+    """Crawl a site and say what is new, changed or gone."""
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.exceptions import UsageError
     from scrapy.settings import Settings as ScrapySettings

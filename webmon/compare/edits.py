@@ -11,7 +11,7 @@ from webmon.compare.align import Gap, gaps
 from webmon.compare.words import Swap, has_digit, skeleton, swaps
 from webmon.content.document import Document
 
-_DETAILED_LINES = 20_000  # of differing lines in a page; further ones are listed without word marks
+_DETAILED_LINES = 12_000  # of differing lines in a page; further ones are listed without word marks
 _DETAILED_CHARACTERS = 1_500_000
 _FUZZY_CELLS = 2_500
 _ALIKE = 45  # percent

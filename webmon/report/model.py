@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from webmon.compare.edits import Edit, added_lines, removed_lines
-from webmon.compare.sitewide import SitewideChange, fold
+from webmon.compare.sitewide import SITEWIDE_PAGES, SitewideChange, fold
+from webmon.report.rows import in_brief
 from webmon.store.history import History
 from webmon.store.rows import NEWS, Change, ChangeRecord, Run
 
@@ -37,11 +38,10 @@ def build_report(history: History, run: Run, whole_pages: bool = True) -> Report
     ]
     changed = [record for record in records if record.change == Change.CHANGED]
     sitewide, own = fold({each.url: (each.title, [edit for edit in each.edits if not edit.rule]) for each in changed})
-    restless: dict[str, Restless] = {}
+    restless: dict[tuple[str, str], Restless] = {}
     for record in changed:
-        for edit in record.edits:
-            if edit.rule and record.url not in (urls := restless.setdefault(edit.rule, Restless(edit, [])).urls)[-1:]:
-                urls.append(record.url)
+        for key, edit in {(edit.rule, in_brief(edit)): edit for edit in record.edits if edit.rule}.items():
+            restless.setdefault(key, Restless(edit, [])).urls.append(record.url)
     pages = [
         replace(record, edits=own[record.url]) if record.url in own else record
         for record in records
@@ -62,10 +62,11 @@ def as_json(report: Report) -> dict[str, Any]:
     pages = {page.url: (page.change, [*page.edits]) for page in report.pages}
     sitewide = [(change.edits, change.urls) for change in report.sitewide]
     for place in report.restless:  # last, and folded like any other edit
-        if len(place.urls) > 1:
+        if len(place.urls) >= SITEWIDE_PAGES:
             sitewide.append(([place.edit], place.urls))
-        else:
-            pages.setdefault(place.urls[0], (Change.CHANGED, []))[1].append(place.edit)
+            continue
+        for url in place.urls:
+            pages.setdefault(url, (Change.CHANGED, []))[1].append(place.edit)
     return {
         "run": run.id,
         "site": run.start,

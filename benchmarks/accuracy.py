@@ -1,0 +1,89 @@
+"""Counts false alarms and missed edits with default settings: accuracy.py FOLDER.
+
+FOLDER holds any of these:
+- NAME.json.xz, a recording: {"visits": [{path: [{"status", "headers", "body" (base64)}, ...]}, ...], "truth":
+  {"origin", "server_clock", "edited", "new", "gone"}}. The content was edited before the fifth visit only.
+- NAME.tar.xz, with before/ and after/. Files named edited-* and same-* are scored; others are only counted.
+"""
+
+import base64
+import json
+import lzma
+import sys
+import tarfile
+import tempfile
+from datetime import datetime
+from html import escape
+from pathlib import Path
+from urllib.parse import unquote
+
+from harness import ROOT, table
+
+sys.path.insert(0, str(ROOT / "tests"))
+from driver import Driver, path_of
+from server import Answer, Site
+
+EDITED_VISIT = 4
+NEWS = ("new", "changed", "gone")
+
+
+def check(site: Site, webmon: Driver, pages: dict) -> tuple[set[str], dict]:
+    """The paths with news, and the report."""
+    site.pages = pages | {"/_index": "".join(f'<p><a href="{escape(path)}">{escape(path)}</a>' for path in pages)}
+    verdicts = webmon.crawl(site.url("/_index"), DEPTH_LIMIT=1).verdicts
+    return {unquote(path) for path, change in verdicts.items() if change in NEWS}, webmon.report()
+
+
+def recording(file: Path, site: Site, webmon: Driver) -> list[str]:
+    data = json.loads(lzma.decompress(file.read_bytes()))
+    truth = data["truth"]
+    edits = {unquote(path) for kind in ("edited", "new", "gone") for path in truth[kind]}
+
+    def replay(takes: list[dict]):
+        def answer(asked):
+            take = takes[(asked.count - 1) % len(takes)]
+            headers = {name: value.replace(truth["origin"], site.origin) for name, value in take["headers"].items()}
+            body = base64.b64decode(take["body"]).replace(truth["origin"].encode(), site.origin.encode())
+            return Answer(body, take["status"], headers)
+
+        return answer
+
+    checks = alarms = missed = 0
+    for number, visit in enumerate(data["visits"]):
+        site.clock, site.counts = datetime.fromisoformat(truth["server_clock"][number]).timestamp(), {}
+        pages = {
+            path: replay(takes) for path, takes in visit.items() if number >= EDITED_VISIT or path not in truth["new"]
+        }
+        news, report = check(site, webmon, pages)
+        if number == EDITED_VISIT:
+            missed = len(edits - news)
+        elif number:
+            checks += len(pages)
+            alarms += len(report["pages"]) + len(report["sitewide"])
+    return [f"{alarms} in {checks} checks", f"{missed} of {len(edits)}"]
+
+
+def snapshots(file: Path, site: Site, webmon: Driver) -> list[str]:
+    with tarfile.open(file) as archive:
+        bodies = {each.name.removeprefix("./"): archive.extractfile(each).read() for each in archive if each.isfile()}
+    for side in ("before", "after"):
+        pages = {name.removeprefix(side): Answer(body) for name, body in bodies.items() if name.startswith(side)}
+        news, report = check(site, webmon, pages)
+    edited, same = ({path for path in pages if path.startswith(label)} for label in ("/edited-", "/same-"))
+    if edited:
+        return [f"{len(same & news)} in {len(same)} checks", f"{len(edited - news)} of {len(edited)}"]
+    own = [page for page in report["pages"] if path_of(page["url"]) != "/_index"]
+    return [f"unlabelled: {len(own)} pages and {len(report['sitewide'])} site-wide entries for {len(pages)} files", ""]
+
+
+def main(folder: Path) -> None:
+    rows = []
+    for file in sorted(folder.glob("*.xz")):
+        with Site() as site, tempfile.TemporaryDirectory() as scratch:
+            score = recording if file.name.endswith(".json.xz") else snapshots
+            rows.append([file.name.partition(".")[0], *score(file, site, Driver(Path(scratch)))])
+    table(["data", "false alarms", "missed edits"], *rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
