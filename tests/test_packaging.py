@@ -60,7 +60,7 @@ def scrapyd(webmon, bare_python, tmp_path):
 
     def call(endpoint, **form):
         with suppress(OSError):
-            data = urllib.parse.urlencode(form).encode() or None
+            data = urllib.parse.urlencode(form, doseq=True).encode() or None
             return json.load(opener.open(f"http://127.0.0.1:{port}/{endpoint}", data))
 
     try:
@@ -78,11 +78,16 @@ def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_p
     assert '"status": "ok"' in deployed.stdout, deployed.stdout + deployed.stderr
 
     def job():
-        name = call("schedule.json", project="webmon", spider="site", start=site.url(), setting="DEPTH_LIMIT=1")[
-            "jobid"
-        ]
+        name = call(
+            "schedule.json",
+            project="webmon",
+            spider="site",
+            start=site.url(),
+            setting=["DEPTH_LIMIT=1", "WEBMON_HOOKS=webmon.hooks.metadata.Metadata"],
+        )["jobid"]
         wait_until(lambda: name in [each["id"] for each in call("listjobs.json?project=webmon")["finished"]])
-        items = map(json.loads, (node / f"items/webmon/site/{name}.jl").read_text().splitlines())
+        items = list(map(json.loads, (node / f"items/webmon/site/{name}.jl").read_text().splitlines()))
+        assert all(item["results"]["metadata"]["success"] for item in items)
         return sorted(item["change"] for item in items), (node / f"logs/webmon/site/{name}.log").read_text()
 
     site.pages = shop()

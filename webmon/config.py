@@ -1,10 +1,12 @@
 """The WEBMON_* settings, from `-s`, the environment or webmon.toml in the home, in that order."""
 
 import difflib
+import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from platformdirs import user_data_path
 from webmon.errors import WebmonError
 
 PREFIX = "WEBMON_"
-_AT_LEAST_ONE = ("WEBMON_MAX_PAGES",)
+_AT_LEAST_ONE = ("WEBMON_MAX_PAGES", "WEBMON_HOOK_THREADS")
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
@@ -27,6 +29,14 @@ class Config:
     max_retry_after: int = 60
     unlinked_days: int = 30
     keep_days: int = 365
+    hooks: tuple[str, ...] = ()
+    hook_conf: dict[str, Any] = field(default_factory=dict)
+    hook_fields: tuple[str, ...] = ()
+    hook_threads: int = 4
+    hook_timeout: float = 60
+
+    def as_settings(self) -> dict[str, Any]:
+        return {PREFIX + each.name.upper(): getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def load(cls, given: Mapping[Any, Any] | None = None) -> "Config":
@@ -40,6 +50,9 @@ class Config:
                 raise WebmonError(f"{name} is not a setting{suggestion(name, list(types))}.")
         if filed.get("WEBMON_CA_FILE"):
             filed["WEBMON_CA_FILE"] = home / Path(str(filed["WEBMON_CA_FILE"])).expanduser()
+        if "WEBMON_HOOKS" in filed:
+            hooks = _words(filed["WEBMON_HOOKS"])
+            filed["WEBMON_HOOKS"] = [str(home / Path(each).expanduser()) if ".py:" in each else each for each in hooks]
         values = filed | {name: os.environ[name] for name in types if os.environ.get(name)} | chosen
         values["WEBMON_HOME"] = home
         return cls(
@@ -69,7 +82,34 @@ def _convert(name: str, value: Any, kind: Any) -> Any:
         return flag(name, value)
     if kind is int:
         return whole_number(name, value, least=int(name in _AT_LEAST_ONE))
-    return Path(value).expanduser() if value else None
+    if kind is float:
+        return seconds(name, value)
+    if kind == tuple[str, ...]:
+        return _words(value)
+    if kind == dict[str, Any]:
+        return _table(name, value)
+    return Path(str(value)).expanduser() if value else None
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    listed = value if isinstance(value, list | tuple) else str(value or "").split(",")
+    return tuple(word for each in listed if (word := str(each).strip()))
+
+
+def _table(name: str, value: Any) -> dict[str, Any]:
+    try:
+        table = json.loads(value or "{}") if isinstance(value, str) else value
+    except ValueError as error:
+        raise WebmonError(f"{name} is not JSON: {error}.") from None
+    if not isinstance(table, Mapping):
+        raise WebmonError(f"{name} must be a JSON object or a table.")
+    return dict(table)
+
+
+def seconds(name: str, value: object) -> float:
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(value).strip()):
+        raise WebmonError(f"{name} must be a number of seconds, not {value!r}.")
+    return float(str(value))
 
 
 def flag(name: str, value: object) -> bool:

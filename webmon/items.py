@@ -8,7 +8,7 @@ from webmon.run.site import SiteRun
 
 @dataclass
 class PageItem:
-    """One page checked. `run`, `page` and `links` are not fields, so no feed exports them."""
+    """One page checked. Only the fields are exported: not `run`, `page`, `withheld` or `links`."""
 
     of_run: InitVar[SiteRun]
     of_page: InitVar[Page]
@@ -29,10 +29,13 @@ class PageItem:
 
     def __post_init__(self, of_run: SiteRun, of_page: Page) -> None:
         self.run, self.page = of_run, of_page
+        self.withheld: set[str] = set()  # hooks whose results were dropped, or were duplicates
         self.url, self.depth = of_page.visit.url, of_page.visit.depth
         self.checked_at = datetime.fromtimestamp(of_page.sample.checked_at, UTC).isoformat(timespec="seconds")
 
     @property
     def links(self) -> list[str]:
-        source = self.page.sample.document or self.page.visit.stored
+        verdict = self.page.verdict
+        read = verdict.sample.document if verdict and not verdict.error else None
+        source = read or self.page.visit.stored
         return list(source.links) if source else []

@@ -2,15 +2,14 @@
 
 import gc
 import logging
-import re
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import BaseSettings
+from scrapy.settings import BaseSettings, Settings
 
-from webmon.config import Config, whole_number
+from webmon.config import Config, seconds, whole_number
 from webmon.errors import WebmonError
 from webmon.extensions.lifecycle import Lifecycle
 from webmon.handlers.http import tls_context
@@ -29,6 +28,14 @@ _LEAST = {
 }
 
 logger = logging.getLogger(__name__)
+
+
+def new_process(given: Mapping[str, Any]) -> AsyncCrawlerProcess:
+    """With the project's settings, whatever the working directory."""
+    settings = Settings()
+    settings.setmodule("webmon.settings", priority="project")
+    settings.setdict(dict(given), priority="cmdline")
+    return AsyncCrawlerProcess(settings)
 
 
 def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
@@ -51,7 +58,7 @@ def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
     assert lifecycle
     if lifecycle.problem:
         _complain(process.settings, lifecycle.problem)
-    return _STATUS.get(lifecycle.outcome, FAILED)
+    return REFUSED if lifecycle.refused else _STATUS.get(lifecycle.outcome, FAILED)
 
 
 def _check(settings: BaseSettings) -> None:
@@ -61,8 +68,7 @@ def _check(settings: BaseSettings) -> None:
     for name, least in _LEAST.items():
         whole_number(name, settings[name], least)
     for name in ("DOWNLOAD_TIMEOUT", "DOWNLOAD_DELAY"):
-        if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(settings[name])):
-            raise WebmonError(f"{name} must be a number of seconds, not {settings[name]!r}.")
+        seconds(name, settings[name])
     for name in (
         "ROBOTSTXT_OBEY",
         "COOKIES_ENABLED",

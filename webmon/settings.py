@@ -19,7 +19,10 @@ DEPTH_LIMIT = 2
 DOWNLOAD_MAXSIZE = 20 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
 RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
-RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+RETRY_GIVE_UP_SUMMARY = (
+    "stderr"  # since standard output may be the feed; or "stdout", or "failure" for failed runs only
+)
+LOG_LEVEL = "DEBUG"
 
 # Nothing listens, and nothing but the web is opened.
 TELNETCONSOLE_ENABLED = False
@@ -47,10 +50,12 @@ DOWNLOADER_MIDDLEWARES_BASE = {
 SPIDER_MIDDLEWARES_BASE = {
     "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.holding.HoldingMiddleware": 200,
+    "webmon.middlewares.hooks.HookMiddleware": 300,
 }
 ITEM_PIPELINES_BASE = {
     "webmon.pipelines.checksum.ChecksumPipeline": 100,
     "webmon.pipelines.detect.DetectPipeline": 200,
+    "webmon.pipelines.results.ResultsPipeline": 250,
     "webmon.pipelines.record.RecordPipeline": 300,
 }
 EXTENSIONS_BASE = {

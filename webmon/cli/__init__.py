@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 from webmon import __version__
-from webmon.cli import check, pages, prune, report
+from webmon.cli import check, hook, pages, prune, report
 from webmon.errors import WebmonError
 from webmon.report.styled import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (check.check, report.report, pages.history, pages.diff, pages.show, prune.prune):
     app.command()(command)
+app.add_typer(hook.app, name="hook")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,26 +32,30 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Crawl a site and say what is new, changed or gone."""
-    from scrapy.crawler import AsyncCrawlerProcess
+    from webmon.launch import launch, new_process
+
+    given: dict[str, Any] = {**parse_settings(settings), "SUMMARY": "stdout"}
+    if depth is not None:
+        given["DEPTH_LIMIT"] = depth
+    if concurrency is not None:
+        given = {"CONCURRENT_REQUESTS": 4 * concurrency, **given, "CONCURRENT_REQUESTS_PER_DOMAIN": concurrency}
+    if output:
+        given["FEEDS"] = _feeds(output)
+        given["SUMMARY"] = "stderr" if "stdout:" in given["FEEDS"] else "stdout"
+    patterns = {"allow": allow, "deny": deny, "select": select, "ignore": ignore, "ignore_text": ignore_text}
+    raise typer.Exit(launch(new_process(given), {"start": url, "scope": scope, "name": name, **patterns}))
+
+
+def _feeds(files: list[str]) -> dict[str, Any]:
     from scrapy.exceptions import UsageError
     from scrapy.settings import Settings as ScrapySettings
     from scrapy.utils.conf import feed_process_params_from_cli
 
-    from webmon.launch import launch
+    from webmon.settings import FEED_EXPORTERS
 
-    chosen = ScrapySettings()
-    chosen.setmodule("webmon.settings", priority="project")
-    chosen.setdict(parse_settings(settings), priority="cmdline")
-    if depth is not None:
-        chosen.set("DEPTH_LIMIT", depth, priority="cmdline")
-    if concurrency is not None:
-        chosen.set("CONCURRENT_REQUESTS_PER_DOMAIN", concurrency, priority="cmdline")
-        chosen.set("CONCURRENT_REQUESTS", 4 * concurrency, priority="project")
     try:
-        feeds = feed_process_params_from_cli(chosen, [], overwrite_output=output) if output else {}
+        return feed_process_params_from_cli(
+            ScrapySettings({"FEED_EXPORTERS": FEED_EXPORTERS}), [], overwrite_output=files
+        )
     except UsageError as error:
         raise WebmonError(str(error)) from None
-    chosen.set("FEEDS", feeds, priority="cmdline")
-    chosen.set("SUMMARY_TO_STDOUT", "stdout:" not in feeds)
-    patterns = {"allow": allow, "deny": deny, "select": select, "ignore": ignore, "ignore_text": ignore_text}
-    raise typer.Exit(launch(AsyncCrawlerProcess(chosen), {"start": url, "scope": scope, "name": name, **patterns}))

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rapidfuzz import fuzz
 
@@ -32,6 +32,7 @@ class Edit:
     before: str = ""
     after: str = ""
     heading: str = ""
+    is_field: bool = False  # of a hook's results, not of the page's text
     rule: str = ""  # for a place that changes on nearly every run, the argument that would quiet it
 
     @property
@@ -48,14 +49,28 @@ def removed_lines(edits: Iterable[Edit]) -> list[str]:
 
 
 def diff(old: Document, new: Document) -> list[Edit]:
-    edits = diff_lines(old.lines, new.lines) + _reranked_headings(old, new)
+    edits = diff_lines(old.page_lines, new.page_lines) + _reranked_headings(old, new)
     headings = [at for at, line in enumerate(new.lines) if line in new.headings] if edits else []
     for edit in edits:
         past = edit.new_at + (edit.new.count("\n") + 1 if edit.new else 0)
         edit.before = new.lines[edit.new_at - 1][-_CONTEXT:] if edit.new_at else ""
-        edit.after = new.lines[past][:_CONTEXT] if past < len(new.lines) else ""
+        edit.after = new.lines[past][:_CONTEXT] if past < len(new.lines) - new.field_count else ""
         if above := bisect_left(headings, edit.new_at):
             edit.heading = new.lines[headings[above - 1]][:_CONTEXT]
+    return edits + _field_edits(old, new)
+
+
+def _field_edits(old: Document, new: Document) -> list[Edit]:
+    """Field by field, so that one's value is never set against another's."""
+    sides: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, document in enumerate((old, new)):
+        for at in range(len(document.lines) - document.field_count, len(document.lines)):
+            sides[document.lines[at].partition(": ")[0]][side].append(at)
+    edits = []
+    for was, now in sides.values():
+        first = now[0] if now else len(new.lines)
+        for edit in diff_lines([old.lines[at] for at in was], [new.lines[at] for at in now]):
+            edits.append(replace(edit, new_at=first + edit.new_at, left_at=first + edit.left_at, is_field=True))
     return edits
 
 

@@ -24,7 +24,7 @@ def has_collapsed(old: Document, new: Document) -> bool:
 
 def fingerprint(url: str, document: Document) -> str:
     """Equal for one page served at many addresses, even if it quotes the address, the time or a request id."""
-    text = "\n".join(document.lines)
+    text = "\n".join(document.page_lines)
     if len(text) > _LONGEST_NOTICE:
         return document.checksum
     if document.forward:  # as in /login?next=/fees
@@ -78,5 +78,5 @@ def _quotes_an_address(line: str, before: str, after: str) -> bool:
 
 def _outline(document: Document) -> list[str]:
     if document.forward:
-        return [document.lines[0].partition("?")[0].rstrip(">")] if document.lines else []
-    return [text for line in document.lines if (text := " ".join(skeleton(TARGET.sub("", line)).split()))]
+        return [document.page_lines[0].partition("?")[0].rstrip(">")] if document.page_lines else []
+    return [text for line in document.page_lines if (text := " ".join(skeleton(TARGET.sub("", line)).split()))]

@@ -21,6 +21,8 @@ def short_hash(*parts: str) -> str:
 
 def place(edit: Edit, span: Span | None = None) -> str:
     """Known by the words before it, since those in it keep changing."""
+    if edit.is_field:
+        return short_hash((edit.new or edit.old).partition(": ")[0])
     start = span.start if span else edit.swaps[0].new.start if edit.swaps else 0
     before = words(TARGET.sub("", edit.new[max(0, start - _REACH) : start]).partition("<")[0])
     lead = [word for word in before if word.isalpha()][-3:]

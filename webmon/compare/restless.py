@@ -25,7 +25,7 @@ def track(edits: list[Edit], history: dict[str, list[int]], run: int) -> tuple[l
 
 
 def _is_a_value(edit: Edit) -> bool:
-    return bool(edit.swaps) and not edit.moved and len(edit.new) < 2000
+    return bool(edit.swaps) and not (edit.moved or edit.is_field) and len(edit.new) < 2000
 
 
 def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> str:

@@ -31,4 +31,8 @@ def is_captcha_in_place_of(old: Document, capture: Capture, document: Document) 
     """For vendors and languages that `is_challenge` does not know: a captcha, and nothing of the page."""
     if document.size > _LONGEST or document.opaque_size is not None or len(document.links) > _FEW_LINKS:
         return False
-    return bool(_CAPTCHA.search(capture.body)) and set(old.lines[1:]).isdisjoint(document.lines) and len(old.lines) > 2
+    return (
+        bool(_CAPTCHA.search(capture.body))
+        and set(old.page_lines[1:]).isdisjoint(document.lines)
+        and len(old.lines) > 2
+    )

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 # How a line shows the target of a link or the address of an image.
@@ -40,6 +40,18 @@ class Document:
     stamped: frozenset[str] = frozenset()  # texts that the markup ties to a moment, such as a <time>'s
     opaque_size: int | None = None  # set for a file that is compared by its bytes
     selected: bool | None = None  # whether `select` matched; None without one
+    field_count: int = 0  # the last so many lines are hooks' results
+
+    @property
+    def page_lines(self) -> list[str]:
+        return self.lines[: -self.field_count] if self.field_count else self.lines
+
+    def with_fields(self, fields: list[str]) -> "Document":
+        return (
+            replace(self, lines=self.page_lines + fields, field_count=len(fields))
+            if fields or self.field_count
+            else self
+        )
 
     @cached_property
     def checksum(self) -> str:
@@ -52,7 +64,7 @@ class Document:
         """How much there is to read, in characters."""
         if self.opaque_size is not None:
             return self.opaque_size
-        return len(TARGET.sub("", "".join(self.lines)))
+        return len(TARGET.sub("", "".join(self.page_lines)))
 
 
 def media_type(content_type: str) -> str:

@@ -8,7 +8,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from twisted.python.failure import Failure
 
-from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.extensions.feeds import CheckedFeedExporter
 from webmon.report.records import write_due_records
@@ -19,25 +18,30 @@ from webmon.store.history import History
 from webmon.store.rows import NEWS, Outcome
 
 run_ended = object()  # signal; sent with `history` and `run_id`
+run_refused = object()  # signal; sent with `why`, before any page is asked for
 
 
 class Lifecycle:
     def __init__(self, crawler: Crawler, spider: SiteSpider) -> None:
         self._crawler = crawler
         self._spider = spider
-        self._config = Config.load(crawler.settings)
+        self._config = spider.config
         self._reason = ""
         self._fault = ""
         self._stopping: asyncio.Task[None] | None = None
         self.outcome = Outcome.INTERRUPTED
+        self.refused = False
         self.problem = ""  # one that the store could not be told of
         self._database = Database(self._config.home)
         settings = crawler.settings
         window = 2 * settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self.run = SiteRun(self._database, self._config, spider.arguments, settings.getint("DEPTH_LIMIT"), window)
+        self.run = SiteRun(
+            self._database, self._config, spider.arguments, settings.getint("DEPTH_LIMIT"), window, spider.hook_use
+        )
         spider.host(self.run)
         crawler.signals.connect(self._on_fault, signals.spider_error)
         crawler.signals.connect(self._on_fault, signals.item_error)
+        crawler.signals.connect(self._on_refused, run_refused)
         crawler.signals.connect(self._on_closed, signals.spider_closed)
         crawler.signals.connect(self._end, signals.engine_stopped)
 
@@ -52,6 +56,9 @@ class Lifecycle:
         if not self._fault:
             self._fault = str(error) if isinstance(error, WebmonError) else f"A fault in webmon: {error!r}."
             self._stopping = asyncio.create_task(self._crawler.stop_async())
+
+    def _on_refused(self, why: str) -> None:
+        self.refused, self._fault = True, why
 
     def _on_closed(self, reason: str) -> None:
         self._reason = reason

@@ -11,6 +11,7 @@ from webmon.report.model import build_report
 from webmon.report.styled import plain, show
 from webmon.report.text import summary
 from webmon.store.history import History
+from webmon.store.rows import Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -18,8 +19,7 @@ logger = logging.getLogger(__name__)
 class Summary:
     def __init__(self, crawler: Crawler) -> None:
         self._to_log = bool(crawler.settings["LOG_FILE"])
-        # Under `scrapy crawl`, standard output may be the feed.
-        self._stream = sys.stdout if crawler.settings.getbool("SUMMARY_TO_STDOUT") else sys.stderr
+        self._where = crawler.settings["SUMMARY"]
         crawler.signals.connect(self._print, run_ended)
 
     @classmethod
@@ -32,4 +32,7 @@ class Summary:
         lines = summary(build_report(history, run, whole_pages=False))
         if self._to_log:
             logger.info("%s", plain(lines))
-        show(lines, self._stream if run.outcome == "finished" else sys.stderr)
+        if run.outcome != Outcome.FINISHED:
+            show(lines, sys.stderr)
+        elif self._where != "failure":
+            show(lines, sys.stdout if self._where == "stdout" else sys.stderr)

@@ -37,6 +37,6 @@ class DeltaMiddleware(DeltaFetch):  # type: ignore[misc]
 
 def _is_known_leaf(errand: Errand) -> bool:
     visit, known = errand.visit, errand.visit.known
-    if known is None or known.state != State.LIVE or known.failures or known.forward or visit.depth == 0:
+    if known is None or known.state != State.LIVE or known.failures or known.forward or visit.is_start:
         return False
     return not (visit.linked and is_html(known.content_type) and errand.run.frontier.reaches(visit.depth + 1))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from webmon.compare.edits import diff
 from webmon.content.document import Document
+from webmon.content.fields import field_lines, stored_values
 from webmon.content.filters import Filters
 from webmon.content.reader import read
 from webmon.errors import WebmonError
@@ -68,4 +69,6 @@ class PageHistory:
         return versions[-1]
 
     def _document(self, version: Version) -> Document:
-        return read(self._history.capture(version), self._filters)
+        return read(self._history.capture(version), self._filters).with_fields(
+            field_lines(stored_values(version.results))
+        )

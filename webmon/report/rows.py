@@ -1,17 +1,19 @@
 """Lays a page's edits out as rows, for the text and HTML reports alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from webmon.compare.edits import Edit
 from webmon.compare.words import Span
 
 _AROUND = 160  # characters of a long line kept on either side of a mark
+_BRIEF = 60
 _CONTEXT = 100
 
 
 class Row(NamedTuple):
-    kind: Literal["heading", "context", "removed", "added", "moved", "gap"]
+    kind: Literal["heading", "context", "removed", "added", "moved", "field", "gap"]
     pieces: list[tuple[str, bool]]  # text, and whether it is marked
     brief: str = ""  # the marked words again, for where marks cannot be shown
 
@@ -23,7 +25,7 @@ def rows(edits: list[Edit]) -> Iterator[Row]:
         if first.heading and first.heading != heading:
             heading = first.heading
             yield Row("heading", [(heading, False)])
-        elif number:
+        elif number and not block[0].is_field:
             yield Row("gap", [])
         if first.before and first.before != first.heading:
             yield Row(
@@ -47,7 +49,10 @@ def _blocks(edits: list[Edit]) -> list[list[Edit]]:
 
 
 def edit_rows(edit: Edit) -> Iterator[Row]:
-    if edit.moved and not edit.swaps:
+    if edit.is_field and edit.swaps:
+        (name, _, old), new = edit.old.partition(": "), edit.new.partition(": ")[2]
+        yield Row("field", [(f"{name}: {old} -> ", False), (new, True)])
+    elif edit.moved and not edit.swaps:
         yield Row("moved", [(edit.new, False)])
     elif edit.swaps:
         yield Row("removed", _marked(edit.old, [swap.old for swap in edit.swaps]))
@@ -88,10 +93,15 @@ def shortened(text: str, most: int) -> str:
 
 def in_brief(edit: Edit) -> str:
     """The marked words in one line: "12 -> 15"."""
+    if edit.is_field:
+        (name, _, old), new = edit.old.partition(": "), edit.new.partition(": ")[2]
+        if len(old + new) <= 2 * _BRIEF:
+            return f"{name}: {old} -> {new}"
+        return f"{name}: {in_brief(replace(edit, is_field=False))}"
     was = " … ".join(
         span.of(edit.old) for span in merged(edit.old, [swap.old for swap in edit.swaps]) if span.of(edit.old)
     )
     now = " … ".join(
         span.of(edit.new) for span in merged(edit.new, [swap.new for swap in edit.swaps]) if span.of(edit.new)
     )
-    return f"{shortened(was, 60) or '(nothing)'} -> {shortened(now, 60) or '(nothing)'}"
+    return f"{shortened(was, _BRIEF) or '(nothing)'} -> {shortened(now, _BRIEF) or '(nothing)'}"

@@ -9,8 +9,16 @@ from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
 from webmon.report.styled import WITHOUT_COLOUR, Line
 from webmon.store.rows import Change, ChangeRecord, Outcome, Run
 
-_SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "gap": "  …"}
-_STYLES = {"heading": "cyan", "context": "dim", "removed": "red", "added": "green", "moved": "blue", "gap": "dim"}
+_SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
+_STYLES = {
+    "heading": "cyan",
+    "context": "dim",
+    "removed": "red",
+    "added": "green",
+    "moved": "blue",
+    "field": "yellow",
+    "gap": "dim",
+}
 VERDICT_STYLES = {"new": "green", "changed": "yellow", "gone": "red", "error": "magenta"}
 _LISTED = 10  # entries of each kind in a summary, and addresses under a site-wide change
 
@@ -124,7 +132,7 @@ def _verdict(page: ChangeRecord, indent: str = "  ") -> Line:
 
 
 def gist(edits: list[Edit]) -> str:
-    first = edits[0]
+    first = next((edit for edit in edits if edit.is_field), edits[0])
     row = next(edit_rows(first))
     brief = in_brief(first) if first.swaps else _SIGNS[row.kind] + shortened(row.pieces[0][0], 70)
     return brief + (f" (and {len(edits) - 1:,} more)" if len(edits) > 1 else "")

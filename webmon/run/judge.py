@@ -41,7 +41,9 @@ class Judge:
                 run.follow(visit, sample)
                 difference = page.difference = run.compare(visit, run.stored_document(visit), sample)
         if sample.error:
-            return _error(sample, f"broken link: {sample.error}" if sample.is_missing and visit.depth else sample.error)
+            return _error(
+                sample, f"broken link: {sample.error}" if sample.is_missing and not visit.is_start else sample.error
+            )
         if sample.is_alias and run.route.loops(visit.url):
             return _error(sample, "the page redirects in a loop")
         if not visit.stored:
@@ -66,7 +68,7 @@ class Judge:
             await self.probe.learn(visit.url)
             if self.probe.redirects_to == visit.url:
                 return _error(sample, "the site's not-found page")
-        elif run.staging.baseline and visit.depth > 0:
+        elif run.staging.baseline and not visit.is_start:
             await self.probe.learn(visit.url)
         text = "" if run.staging.baseline else "\n".join(sample.document.lines)
         return Verdict(Change.NEW, sample, [Edit("", text)] if text else [], memory={"not_found": None})
@@ -83,7 +85,7 @@ class Judge:
             junk = "the page has next to nothing on it"
         elif run.survey.is_shared(fingerprint(visit.url, new)):
             junk = "several pages give this same page"
-        if visit.depth > 0 and loses_a_line(difference.edits) and await self._says_not_found(visit, sample):
+        if not visit.is_start and loses_a_line(difference.edits) and await self._says_not_found(visit, sample):
             if self.probe.is_familiar or visit.known.suspect or not junk:
                 return self._gone(visit, sample, not_found=fingerprint(visit.url, new))
         elif old.selected and new.selected is False:

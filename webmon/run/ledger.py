@@ -91,7 +91,7 @@ class Ledger:
                 sample.capture and (sample.etag, sample.last_modified) == (state.etag, state.last_modified)
             ):
                 state.etag, state.last_modified = sample.etag, sample.last_modified
-                if sample.etag or sample.last_modified:
+                if (sample.etag or sample.last_modified) and sample.status != 304:
                     state.read_at, state.skew = sample.checked_at, sample.skew
         if state != known:
             self._staging.stage_page(state)
@@ -119,6 +119,7 @@ class Ledger:
         state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
         state.recipe, state.signature, state.title = self._recipe, document.checksum, document.title
         state.packed_links, state.forward = pack_links(document.links), document.forward
+        state.results = sample.results
 
 
 def time_since(moment: float, skew_then: float, skew_now: float) -> float:

@@ -35,7 +35,7 @@ class NotFoundProbe:
                 self._asked = True
                 token = "webmon" + "".join(secrets.choice(ascii_lowercase) for _ in range(12))
                 visit = Visit(_invent(beside, token), depth=1, linked=False)
-                self._study(await self._sampler.ask_again(self._run, visit), token)
+                self._study(await self._sampler.ask_again(self._run, visit, with_hooks=False), token)
         return self._page
 
     def _study(self, sample: Sample, token: str) -> None:

@@ -16,11 +16,20 @@ class Visit:
     depth: int
     known: PageState | None = None
     linked: bool = True
+    is_start: bool = False  # or what the start redirects to
+    old_fields: list[str] | None = None  # the hooks' lines for the stored version, as today's hooks give them
 
     @property
     def stored(self) -> PageState | None:
         """The version to compare with, which a page that is gone no longer has."""
         return self.known if self.known and self.known.state != State.GONE else None
+
+
+@dataclass(frozen=True)
+class HookResult:
+    success: bool
+    values: dict[str, Any] | None  # None if the hook's conf dropped them
+    identities: set[str] = field(default_factory=set)  # values that must not come twice in a run
 
 
 @dataclass(slots=True)
@@ -40,6 +49,9 @@ class Sample:
     skew: float = 0
     etag: str = ""
     last_modified: str = ""
+    headers: dict[str, str] = field(default_factory=dict)  # kept only for hooks
+    hook_results: dict[str, HookResult] = field(default_factory=dict)
+    results: dict[str, Any] | None = None  # the same, as they are stored
 
     @property
     def is_missing(self) -> bool:

@@ -24,15 +24,19 @@ class Route:
     def admits(self, url: str) -> bool:
         return url in self.entrances or url in self.scope
 
+    def open_to_hooks(self, url: str) -> bool:
+        """A hook on a single page may still ask its site for more."""
+        return self.admits(url) or (self._arguments.scope == "page" and self.scope.on_site(url))
+
     def may_lead(self, visit: Visit, target: str) -> bool:
-        if visit.depth > 0:
+        if not visit.is_start:
             return self.admits(target)
         return not self._settled or self.scope.on_site(target) or origin_of(target) in map(origin_of, self.hops)
 
     def note_forward(self, visit: Visit, target: str, is_alias: bool) -> None:
         if is_alias:
             self._aliases[visit.url] = target
-        if visit.depth == 0 and self.may_lead(visit, target):
+        if visit.is_start and self.may_lead(visit, target):
             self.entrances.add(target)
 
     def loops(self, url: str) -> bool:
@@ -48,7 +52,7 @@ class Route:
     def leads_home(self, visit: Visit, target: str | None) -> bool:
         if target is None or not self.scope.on_site(target) or likeness(target) == likeness(visit.url):
             return False
-        homes = [origin_of(self.hops[-1]), origin_of(visit.url), *(self.entrances if visit.depth > 0 else ())]
+        homes = [origin_of(self.hops[-1]), origin_of(visit.url), *(() if visit.is_start else self.entrances)]
         return not {likeness(target), likeness(self._aliases.get(target, target))}.isdisjoint(map(likeness, homes))
 
     def newly_leads_home(self, visit: Visit, sample: Sample) -> bool:

@@ -1,6 +1,7 @@
 """Takes a sample of a page: for the first look and for asking again alike."""
 
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -32,12 +33,15 @@ class Errand:
     first_look: bool = True
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
     last: Sample | None = None  # an earlier sample, which spares parsing the same bytes again
+    for_hook: bool = False
     with_cookies: bool = False
 
     def may_follow(self, target: str) -> bool:
         run, visit = self.run, self.visit
         if identity(target) == identity(visit.url):
             return True
+        if self.for_hook:
+            return run.route.open_to_hooks(target)
         if not visit.linked or not run.route.may_lead(visit, target):
             return False
         if visit.known and run.route.leads_home(visit, target):
@@ -51,8 +55,11 @@ class Errand:
 class Sampler:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self.extract: Callable[[SiteRun, Visit, Sample, bool], Awaitable[None]] | None = None  # the hooks' part
 
-    async def ask_again(self, run: SiteRun, visit: Visit, last: Sample | None = None) -> Sample:
+    async def ask_again(
+        self, run: SiteRun, visit: Visit, last: Sample | None = None, with_hooks: bool = True
+    ) -> Sample:
         errand = Errand(run, visit, first_look=False, last=last)
         request = errand.request(headers={"Cache-Control": "no-cache", "Pragma": "no-cache"})
         request.meta["dont_retry"] = True
@@ -60,7 +67,10 @@ class Sampler:
             answer: Response | Exception = await self._crawler.engine.download_async(request)
         except Exception as error:  # noqa: BLE001 - any failure to download is this sample's error
             answer = error
-        return self.read(errand, answer)[0]
+        sample = self.read(errand, answer)[0]
+        if self.extract and with_hooks:
+            await self.extract(run, visit, sample, False)
+        return sample
 
     def read(self, errand: Errand, answer: Response | BaseException) -> list[Sample]:
         """A sample of the visited address, and one of each address that it redirected to."""
@@ -74,7 +84,7 @@ class Sampler:
             else:
                 urls.append(url)
                 statuses.append(status)
-        if visit.depth == 0 and errand.first_look:
+        if visit.is_start and errand.first_look:
             run.route.settle(urls)
         samples = [Sample(url, time.time(), status) for url, status in zip(urls, statuses, strict=False)]
         for sample, target in zip(samples, urls[1:], strict=True):
@@ -92,6 +102,8 @@ def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sampl
     age = header(answer, b"Age")
     sample.skew = served - sample.checked_at
     sample.clock = served - (int(age) if age.isdecimal() and len(age) < 10 else 0)
+    if errand.run.hooks:
+        sample.headers = {name.decode("latin-1").lower(): header(answer, name) for name in answer.headers}
     known = errand.visit.stored if errand.first_look and url == errand.visit.url else None
 
     if header(answer, b"Cf-Mitigated") == "challenge" or header(answer, b"X-Amzn-Waf-Action"):

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -13,6 +13,7 @@ from webmon.compare.places import short_hash
 from webmon.compare.vocabulary import load_vocabulary
 from webmon.config import Config
 from webmon.content.document import Capture, Document
+from webmon.content.fields import field_lines, stored_values
 from webmon.content.reader import READER_VERSION, read
 from webmon.content.urls import likeness
 from webmon.run.arguments import Arguments
@@ -30,21 +31,35 @@ from webmon.store.staging import Staging
 _LOOK_UP = 500  # stored pages fetched in one query
 
 
+@dataclass(frozen=True)
+class HookUse:
+    """What a run needs to know of its hooks."""
+
+    marks: tuple[str, ...] = ()
+    follows_links: bool = True
+
+    def __bool__(self) -> bool:
+        return bool(self.marks)
+
+
 class SiteRun:
     """Hands out the visits level by level, then the unlinked pages, then the pages that were held.
 
     A page that differs is held until the crawl is over, because its verdict depends on the rest of the site.
     """
 
-    def __init__(self, database: Database, config: Config, arguments: Arguments, depth_limit: int, window: int) -> None:
+    def __init__(
+        self, database: Database, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse
+    ) -> None:
+        self.hooks = hooks
         self.config = config
         self.arguments = arguments
-        self.recipe = short_hash(json.dumps([READER_VERSION, astuple(arguments.filters)]))
+        self.recipe = short_hash(json.dumps([READER_VERSION, astuple(arguments.filters), hooks.marks]))
         self.staging = Staging(database, arguments.start, arguments.name, arguments.as_given() | {"depth": depth_limit})
         self.watched = self.staging.watched()
         self.route = Route(arguments, self.staging.site.memory.get("route"))
         self.frontier = Frontier(depth_limit, config, self.watched)
-        self.ledger = Ledger(self.staging, config, self.recipe, keeps_every_body=bool(arguments.filters))
+        self.ledger = Ledger(self.staging, config, self.recipe, keeps_every_body=bool(arguments.filters or hooks))
         self.survey = Survey()
         self.cookies = Cookies()
         self.skew = 0.0  # how far the server's clock is ahead of ours
@@ -101,7 +116,7 @@ class SiteRun:
             states = self.staging.states([url for url, _, _ in batch])
             for url, depth, linked in batch:
                 self._waiting.popleft()
-                self._ready.append(Visit(url, depth, states.get(url), linked))
+                self._ready.append(Visit(url, depth, states.get(url), linked, url in self.route.entrances))
         self._downloading += 1
         return self._ready.popleft()
 
@@ -120,6 +135,8 @@ class SiteRun:
         self._downloading = self._unsettled = 0
 
     def _advance(self) -> None:
+        if self._unsettled and not self.hooks.follows_links:
+            return  # the hooks are still picking the next level
         giving_up = self._depth >= 1 and self.survey.nothing_answers
         level = None if giving_up else self.frontier.next_level(self.route.admits)
         if level:
@@ -137,13 +154,15 @@ class SiteRun:
         """Watched pages that this run would have reached if they were still linked."""
         for known in self._respelled:
             self._pass_on(known)
+        if self.frontier.over_page_limit or not self.hooks.follows_links:
+            return []
         unreached = sorted(
             url
             for url, depth in self.watched.items()
             if url not in self.frontier and self.frontier.reaches(depth) and (depth == 0 or url in self.route.scope)
         )
         unlinked = []
-        for at in range(0, 0 if self.frontier.over_page_limit else len(unreached), _LOOK_UP):
+        for at in range(0, len(unreached), _LOOK_UP):
             for url, known in sorted(self.staging.states(unreached[at : at + _LOOK_UP]).items()):
                 if known.state == State.ALIAS or self._pass_on(known):
                     self.ledger.retire(known, quietly=True)
@@ -160,6 +179,7 @@ class SiteRun:
             return False
         page = self._spool.pop(heirs.pop())
         page.visit.known = known
+        page.visit.old_fields = field_lines(stored_values(known.results)) if self.hooks else None
         self._examine(page)
         self._spool.put(page)
         return True
@@ -175,7 +195,7 @@ class SiteRun:
                 pages.append(Page(replace(visit, url=sample.url, known=known), sample))
         for page in pages:
             self.follow(page.visit, page.sample)
-            if visit.depth == 0 and page.sample.capture:
+            if visit.is_start and page.sample.capture:
                 self.home_captures.append(page.sample.capture)
         return pages
 
@@ -184,16 +204,16 @@ class SiteRun:
         source = sample.document or visit.stored
         if source is None or not visit.linked:
             return
-        if source.forward and not (visit.depth == 0 and self.route.newly_leads_home(visit, sample)):
+        if source.forward and not (visit.is_start and self.route.newly_leads_home(visit, sample)):
             self.route.note_forward(visit, source.forward, sample.is_alias)
             self.frontier.add([source.forward], visit.depth)
-        if self.frontier.reaches(visit.depth + 1) and self.arguments.scope != "page":
+        if self.frontier.reaches(visit.depth + 1) and self.arguments.scope != "page" and self.hooks.follows_links:
             self.frontier.add(source.links, visit.depth + 1)
 
     def hold(self, page: Page) -> bool:
         """Takes the page out of the pipelines' way for now, and says so, unless its verdict is plain already."""
         visit, sample = page.visit, page.sample
-        if sample.barred and not visit.stored and visit.depth > 0:
+        if sample.barred and not visit.stored and not visit.is_start:
             self.settle()
             return True
         if visit.stored and visit.stored.state == State.LIVE and self.route.is_respelled(visit.url):
@@ -231,7 +251,7 @@ class SiteRun:
 
     def stored_document(self, visit: Visit) -> Document:
         assert visit.known
-        return read(self.staging.capture(visit.known), self.arguments.filters)
+        return read(self.staging.capture(visit.known), self.arguments.filters).with_fields(visit.old_fields or [])
 
     def compare(self, visit: Visit, old: Document, sample: Sample) -> Difference:
         assert visit.known and sample.document

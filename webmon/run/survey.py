@@ -17,7 +17,7 @@ _TWINS = 3  # pages that were different and are now the same
 class _Front:
     """The start page or one of its links."""
 
-    depth: int
+    is_start: bool
     known: bool
     failure: str  # why it cannot be taken as the page; empty if it can
     answered: bool  # the server gave its word on this page, be it only "not found"
@@ -59,9 +59,9 @@ class Survey:
             return
         if known and not failure and not (difference and difference.edits):
             self._any_unchanged = True
-        elif not self._any_unchanged or visit.depth == 0:
+        elif not self._any_unchanged or visit.is_start:
             answered = not sample.error or (sample.is_missing and visit.known is not None)
-            self._front[visit.url] = _Front(visit.depth, known, failure, answered, mark, leads_home)
+            self._front[visit.url] = _Front(visit.is_start, known, failure, answered, mark, leads_home)
 
     def is_new_target(self, url: str) -> bool:
         """Whether a known page has begun to redirect here, for the time being."""
@@ -83,7 +83,7 @@ class Survey:
         )
 
     def why_down(self) -> str:
-        starts = [each for each in self._front.values() if each.depth == 0]
+        starts = [each for each in self._front.values() if each.is_start]
         if any(self._is_maintenance(each.fingerprint) for each in starts):
             return "its pages all give the same page"
         known = [each for each in self._front.values() if each.known]
@@ -91,7 +91,7 @@ class Survey:
             return ""
         if len(known) <= 1 and all(each.answered for each in starts):  # a site of one page
             return ""
-        inner = [each for each in known if each.depth > 0]
+        inner = [each for each in known if not each.is_start]
         if len(inner) > 1 and all(each.leads_home for each in inner):
             return "its pages all lead to a home page that has changed"
         if any(self._is_sound(url, each) for url, each in self._front.items()):

@@ -1,7 +1,7 @@
 """The `site` spider: turns a run's visits into requests, and their answers into items."""
 
-from collections.abc import AsyncIterator, Iterator
-from typing import Any, Self
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -10,37 +10,52 @@ from scrapy.http import Response
 from scrapy.spiders import CrawlSpider
 from twisted.python.failure import Failure
 
+from webmon.config import Config
 from webmon.items import PageItem
 from webmon.run.arguments import Arguments
 from webmon.run.judge import Judge
 from webmon.run.pages import Page, Visit
 from webmon.run.sampler import ERRAND, Errand, Sampler
-from webmon.run.site import SiteRun
+from webmon.run.site import HookUse, SiteRun
+
+if TYPE_CHECKING:
+    from webmon.hooks.loading import HookSpec
 
 _FOR_OTHERS = ("_job", "_version", "deltafetch_reset")
 
 
 class SiteSpider(CrawlSpider):
     name = "site"
+    config: Config
+    sampler: Sampler
 
     def __init__(self, **given: Any) -> None:
         # Ours are not passed on: `start` and `name` would overwrite the spider's own.
         super().__init__(**{key: given.pop(key) for key in _FOR_OTHERS if key in given})
         self.arguments = Arguments.parse(given)
         self.judges: dict[SiteRun, Judge] = {}
+        self.hooks: list[HookSpec] = []
+        self.after_item: Callable[[PageItem], Awaitable[None]] | None = None
         self._waking: set[SiteRun] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
-            crawler.signals.connect(spider._settle, signal)
+        spider.config, spider.sampler = Config.load(crawler.settings), Sampler(crawler)
+        if spider.config.hooks:
+            from webmon.hooks.loading import load_hooks
+
+            spider.hooks = load_hooks(spider.config)
+        crawler.signals.connect(spider._on_scraped, signals.item_scraped)
+        crawler.signals.connect(spider._settle, signals.item_dropped)
+        crawler.signals.connect(spider._settle, signals.item_error)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         return spider
 
     @property
-    def sampler(self) -> Sampler:
-        return Sampler(self.crawler)
+    def hook_use(self) -> HookUse:
+        marks = tuple(f"{hook.mark} {hook.wanted}" for hook in self.hooks)
+        return HookUse(marks, follows_links=all(hook.cls.follow_links for hook in self.hooks))
 
     def host(self, run: SiteRun) -> None:
         self.judges[run] = Judge(run, self.sampler)
@@ -89,6 +104,11 @@ class SiteSpider(CrawlSpider):
         if run not in self._waking and self.crawler.crawling and run.has_work():
             self._waking.add(run)
             self.crawler.engine.crawl(self._carrier(run, []))
+
+    async def _on_scraped(self, item: Any) -> None:
+        if self.after_item and isinstance(item, PageItem):
+            await self.after_item(item)  # before the page is settled, since it may queue more
+        self._settle(item)
 
     def _settle(self, item: Any) -> None:
         if isinstance(item, PageItem):
