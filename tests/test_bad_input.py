@@ -23,6 +23,7 @@ def one_sentence(said, cause):
         ({"start": "http://ann:pw@127.0.0.1/"}, "password"),
         ({"select": "p[["}, "select is neither"),
         ({"ignore": "//p["}, "ignore is neither"),
+        ({"select": "//p[contain(., 'x')]"}, "select is neither"),
         ({"deny": "*.pdf"}, "deny is not a regular expression"),
         ({"ignore_text": "("}, "ignore_text is not"),
         ({"scope": "world"}, "scope must be"),

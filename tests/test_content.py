@@ -113,3 +113,9 @@ def test_compression_is_undone_up_to_the_limit_and_a_cut_is_noticed(encoding, pa
     assert 1000 < len(decoded(pack(b" " * 20_000_000), encoding, 1000)) < 1_000_000
     with pytest.raises(DownloadFailedError):
         decoded(pack(data)[:-20], encoding, len(data))
+
+
+def test_xhtml_may_close_a_script_by_itself():
+    assert lines(
+        '<html><head><script src="a.js"/></head><body><p>Shown</p></body></html>', "application/xhtml+xml"
+    ) == ["Shown"]

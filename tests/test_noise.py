@@ -7,11 +7,21 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from driver import Driver
+from hypothesis import given
+from hypothesis import strategies as st
 from server import Answer, Site, page
+
+from webmon.compare.clock import Visits
+from webmon.compare.edits import diff_lines
+from webmon.compare.noise import Evidence, find_marks, sift_by_rules
+from webmon.compare.vocabulary import load_vocabulary
 
 FIRST = datetime(2025, 6, 10, 7, 41, 23, tzinfo=UTC).timestamp()
 SECOND = datetime(2025, 6, 14, 19, 8, 57, tzinfo=UTC).timestamp()
 HOUR, DAY = 3600, 86400
+PIECES = " |.|:|/|0|1|10|06|9999|20259999|07:41|²|①|٣| days| months| years| ago|June|日|前|yesterday|</a?v=|>|İ".split(
+    "|"
+)
 WORDS = "root bark leaf graft prune bloom frost mulch seed scion bud sap canker russet cider perry".split()
 
 
@@ -104,6 +114,22 @@ NOISE = {
     "ages-passing-down": lambda a, v: "".join(
         f"<p>{w}<p>{2 + 4 * n + 4 * v} days ago" for n, w in enumerate(WORDS[:4])
     ),
+    "forum-date": lambda a, v: ["Gestern, 09:15", "09.06.2025, 09:15"][v],
+    "forum-weekday": lambda a, v: ["Yesterday at 9:15 AM", "Monday at 9:15 AM"][v],
+    "short-dotted-date": lambda a, v: f"{at(a, 1):%d.%m.%y, %H:%M}",
+    "dotted-time": lambda a, v: f"{at(a, 2):%-d.%-m.%Y %H.%M}",
+    "log-date": lambda a, v: f"{at(a):%d/%b/%Y:%H:%M:%S}",
+    "hebrew-date": lambda a, v: f"{at(a).day} ביוני 2025",
+    "escaped-time": lambda a, v: f"<a href='https://x.test/?from={at(a):%Y-%m-%dT%H%%3A%M%%3A%S}'>Now</a>",
+    "age-abbreviated": lambda a, v: ["vor 5 Std.", "vor 4 Tagen"][v],
+    "age-hedged": lambda a, v: ["il y a environ 5 heures", "il y a 4 jours"][v],
+    "age-hedged-japanese": lambda a, v: ["約5時間前", "4日前"][v],
+    "age-atras": lambda a, v: ["5 horas atrás", "4 dias atrás"][v],
+    "age-without-its-one": lambda a, v: ["час назад", "4 дня назад"][v],
+    "age-spelled": lambda a, v: ["two days ago", "six days ago"][v],
+    "parameters-reordered": lambda a, v: f"<a href='https://x.test/?{['a=1&b=2', 'b=2&a=1'][v]}'>Go</a>",
+    "fingerprinted-image": lambda a, v: f"<img src=/logo.3f2a1b9{v}.png>",
+    "minified": lambda a, v: "<span>One</span>" + " " * v + "<span>two</span>",
     "campaign": lambda a, v: f"<a href='https://shop.test/x?id=1&utm_source=s{v}&fbclid={v}'>Shop</a>",
     "cache-buster": lambda a, v: f"<img src='/logo.png?v={v + 1}'>",
     "signed-link": lambda a, v: f"<a href='https://files.test/a.pdf?Expires={v}&Signature=x{v}'>Terms</a>",
@@ -121,6 +147,22 @@ NOISE = {
 }
 # The second member is text that the added or removed lines must hold.
 EDITS = {
+    "by-an-ancient-age": (lambda a, v: f"Built 5000 years ago, entry {10 + v} euros", "11"),
+    "by-a-circled-digit": (lambda a, v: f"①日時：4月{10 + v}日", "11"),
+    "in-the-element-by-a-counter": (lambda a, v: f"<span>In stock: {10 + v}</span><span>{a.count} views</span>", "11"),
+    "today-became-a-date": (lambda a, v: ["Sale ends today", "Sale ends 11 June"][v], "11 June"),
+    "this-month-became-a-date": (lambda a, v: ["The fee is due this month", "The fee is due 1 June"][v], "1 June"),
+    "period-became-a-date": (lambda a, v: f"<table><tr><td>Delivery<td>{['2 days', '8 June'][v]}</table>", "8 June"),
+    "typed-age": (lambda a, v: f"We were founded {10 + v} years ago", "11 years"),
+    "fraction": (lambda a, v: f"Places 6/{10 + 4 * v} taken", "6/14"),
+    "fold": (lambda a, v: f"<button>Fee?</button><div style='display:none'>{10 + v} euros</div>", "11"),
+    "streamed": (lambda a, v: f"<div hidden id='S:0'>{10 + v} euros</div>", "11"),
+    "lazy-image": (lambda a, v: f"<img src=/blank.gif data-original=/plan{v}.jpg>", "plan1"),
+    "picture": (lambda a, v: f"<picture><source srcset='/plan{v}.webp 2x'><img src=/plan.jpg></picture>", "plan1"),
+    "icon": (lambda a, v: f"<svg role=img><title>{['In stock', 'Sold out'][v]}</title></svg>", "Sold out"),
+    "talk-number": (lambda a, v: f"<a href='https://x.test/talk?session_id={12 + v}'>Talk</a>", "=13"),
+    "measured-time": (lambda a, v: f"Benchmark execution time: {120 + v} ms", "121"),
+    "status-after-a-saying": (lambda a, v: f"{saying(a)} <b>{['Open', 'Closed'][v]}</b>", "Closed"),
     "sign": (lambda a, v: ["Growth 5%", "Growth -5%"][v], "-5"),
     "decimal-mark": (lambda a, v: ["1.500 kg", "1,500 kg"][v], "1,500"),
     "space": (lambda a, v: ["It is now here", "It is nowhere"][v], "nowhere"),
@@ -349,3 +391,24 @@ def test_a_restless_place_is_still_reported_with_a_rule_that_quiets_it(site, web
     assert "no changes" in webmon("check", site.url(), *shlex.split(rule))
     serve("0.99", "Fee 4")
     assert "3 -> 4" in webmon("check", site.url(), *shlex.split(rule))
+
+
+def test_a_footer_folds_beside_a_counter_and_with_each_pages_own_id(site, webmon):
+    def footer(a, v):
+        edit = f"<p><a href='/edit?id={a.path[2:]}' rel=nofollow>Edit this page</a>" * v
+        return f"<p>Tel 01{v}0 | Orchard Ltd | {dice(a).randrange(10**6)} visits</p>{edit}"
+
+    for number in (0, 1):
+        visit(site, webmon, {f"p{n}": footer for n in range(100, 107)}, number, FIRST)
+    report = webmon.report()
+    assert ([entry["pages"] for entry in report["sitewide"]], report["pages"]) == ([7], [])
+
+
+@given(
+    *[st.lists(st.sampled_from(PIECES), max_size=8).map("".join)] * 3, st.sampled_from([-DAY, 0, 60, DAY, 900 * DAY])
+)
+def test_no_text_breaks_the_rules(shared, old, new, elapsed):
+    edits = diff_lines([f"{shared} {old} x"], [f"{shared} {new} x"])
+    evidence = Evidence(Visits(FIRST, FIRST + elapsed), lambda: load_vocabulary(None))
+    sifted = sift_by_rules(edits, find_marks(edits, evidence), ())
+    assert bool(edits) == bool(sifted.edits or sifted.noise)

@@ -75,6 +75,7 @@ OUTAGES = {
     "one in the site's own dress": lambda asked: page(
         f"<h2>Back soon</h2><p>{asked.path} is resting. Request {time.time_ns():x}</p>"
     ),
+    "one with an incident number": lambda asked: page(f"<p>Back soon. Incident {time.time_ns() % 99991}</p>"),
     "a redirect to one": lambda asked: (
         page("<p>We are moving the servers.</p>") if "pause" in asked.path else moved("/pause", 302)
     ),
@@ -147,6 +148,7 @@ def test_a_challenge_never_becomes_the_page(site, webmon):
 
 NOT_FOUND = {
     "quoting the address": lambda asked: page(f"<p>We could not find {asked.path} here.</p>"),
+    "with a rotating tip": lambda asked: page(f"<h2>Nothing here</h2><p>Try our {asked.path[:0:-1]} instead</p>"),
     "bare": "Nichts gefunden",
     "by redirect": lambda asked: page("<p>No such page</p>") if asked.path == "/404" else moved("/404", 302),
 }
@@ -217,3 +219,37 @@ def test_other_files_are_compared_by_their_bytes_even_if_they_always_differ(site
     site.pages["/made.bin"] = lambda asked: text(bytes([asked.count]) * 99, "application/zip")
     webmon.crawl(site.url())
     assert webmon.crawl(site.url()).remarks == {"/made.bin": "changed"}
+
+
+def test_a_new_link_to_the_not_found_page_is_a_broken_link(site, webmon):
+    site.pages, site.otherwise = rows(), NOT_FOUND["quoting the address"]
+    webmon.crawl(site.url())
+    site.pages |= {"/r1": rows()["/r1"] + "<a href=/typo>a</a> <a href=/real>b</a>", "/real": page("<p>Quinces</p>")}
+    assert webmon.crawl(site.url()).remarks == {"/r1": "changed", "/typo": "error", "/real": "new"}
+
+
+def test_a_page_emptied_within_a_large_template_is_junk(site, webmon):
+    menu = "".join(f"<p>Section {number} of the long menu</p>" for number in range(90))
+    site.pages = {"/": page("", "/terms") + menu, "/terms": page("<p>The buyer pays the carriage. " * 60) + menu}
+    webmon.crawl(site.url())
+    site.pages["/terms"] = page("<p>Service temporarily unavailable.</p>") + menu
+    assert [webmon.crawl(site.url())["/terms"]["change"] for _ in range(2)] == ["error", "changed"]
+
+
+def test_odd_but_real_answers_are_pages(site, webmon):
+    site.pages = {
+        "/": page("", "/signup", "/latin", "/headers", "/date"),
+        "/signup": "<title>Join</title><form><label>Please verify you are human</label><input></form>",
+        "/latin": moved("/caf\xe9"),
+        "/caf%E9": page("<p>Coffee</p>"),
+        "/headers": Answer(page(""), headers={f"X-{number}": "1" for number in range(200)}),
+        "/date": Answer(page(""), headers={"Date": f"Mon, 01 Jan {'9' * 20} 00:00:00 GMT"}),
+    }
+    assert set(webmon.crawl(site.url()).verdicts.values()) == {"new"}
+
+
+def test_a_select_that_matches_nothing_is_said(site, webmon):
+    site.pages, site.etags = shop(), True
+    for _ in range(2):
+        assert "select matches nothing" in webmon.crawl(site.url(), select="#nope").said
+        assert "select matches nothing" not in webmon.crawl(site.url(), select="h2", name="other").said

@@ -1,14 +1,14 @@
 """Noise by age: "5 hours ago" grew by the time that passed, or turned into the date that it meant."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import product
 
 from webmon.compare.clock import Mark, Visits, day_at
 from webmon.compare.dates import Dates, times
-from webmon.compare.vocabulary import SECONDS, Vocabulary, plain
-from webmon.compare.words import LETTER, UNSPACED, Span, Swap
+from webmon.compare.vocabulary import SECONDS, SPELLED, Vocabulary, plain
+from webmon.compare.words import LETTER, UNSPACED, Span, Swap, prose
 from webmon.content.document import TARGET
 
 REASON = "an age that grew with time"
@@ -18,7 +18,13 @@ LONE_SPAN_OF_TIME = "lone length"  # the same, alone in its cell, and grown by c
 _COUNT = re.compile(rf"(?<![\d.,])(?:(?<![A-Za-z])|(?<=\d[dhm]))\d{{1,4}}(?![.,:]?\d)|{LETTER}+")
 _EDGE = re.compile(rf"{LETTER}+|\d+|[{UNSPACED}]")
 _JOINER = re.compile(r",? ?(?:\w{1,3} )?")
-_HEDGE = re.compile(r"(?:about|around|over|almost|nearly|less than|more than) $", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"\b(?:about|around|over|almost|nearly|(?:less|more) than|environ|presque|etwa|fast|ca\.|circa|alrededor de|cerca de"
+    r"|aproximadamente|ongeveer|około|около|почти) |大?[約约]",
+    re.IGNORECASE,
+)
+_TIME_FOLLOWS = re.compile(r"\W{1,3}(?:\w{1,3} )?\d{1,2}[:h]\d\d")
+_OLDEST = 50 * SECONDS["year"]
 _REACH = 32  # characters on either side of a number
 _ARTICLE = re.compile(r"an?|one|un[aeo]?|uma?|ei?n(e[mr])?|een|ett?", re.IGNORECASE)  # CLDR lists no word for "one"
 
@@ -31,6 +37,7 @@ class _Age:
     unit: int
     past: bool
     numbered: bool = True
+    stamped: bool = False  # the markup ties it to a moment
 
     @property
     def least(self) -> float:
@@ -52,29 +59,42 @@ def age_marks(old: str, new: str, visits: Visits, vocabulary: Vocabulary, stampe
         fits = was.least + visits.elapsed < now.most and now.least < was.most + visits.elapsed
         if not (same_kind and fits and now.seconds >= was.seconds):
             continue
-        doubt = ""
-        if not was.past:
-            close = visits.elapsed >= (now.seconds - was.seconds) / 2
-            doubt = LONE_SPAN_OF_TIME if close and _stands_alone(new, now.span) else SPAN_OF_TIME
-        elif not (was.numbered or now.numbered) and was.seconds == 0 and not _stands_alone(new, now.span):
-            doubt = SPAN_OF_TIME  # "this week" to "last week" in a sentence may have been typed
-        marks.append(Mark(Swap(was.span, now.span), REASON, doubt))
+        marks.append(Mark(Swap(was.span, now.span), REASON, _doubt(was, now, new, visits)))
     return marks + _turned_into_dates(old, new, old_ages, visits, vocabulary)
 
 
+def _doubt(was: _Age, now: _Age, line: str, visits: Visits) -> str:
+    close = visits.elapsed >= (now.seconds - was.seconds) / 2
+    if not was.past:
+        return LONE_SPAN_OF_TIME if close and _stands_alone(line, now.span) else SPAN_OF_TIME
+    if was.stamped or _stands_alone(line, now.span) or _TIME_FOLLOWS.match(line, now.span.end):
+        return ""
+    # In a sentence, "this week" to "last week", or "10 years ago" to "11 years ago", may have been typed.
+    vague = not (was.numbered or now.numbered) and was.seconds == 0
+    sudden = was.unit == SECONDS["year"] and not close and len(prose(line[: now.span.start].rpartition("|")[2])) > 2
+    return SPAN_OF_TIME * (vague or sudden)
+
+
 def _turned_into_dates(old: str, new: str, ages: list[_Age], visits: Visits, vocabulary: Vocabulary) -> list[Mark]:
-    clocks = [time.span for time in times(new, vocabulary)]
+    clocks = [time.span for time in times(new, vocabulary) if not time.dotted]
     dates = Dates(new, vocabulary, clocks)
-    marks = []
-    for span, least, most in {
-        (age.span, age.least, age.most) for age in ages if age.past or _stands_alone(old, age.span)
-    }:
+    marks: list[Mark] = []
+    for age in {replace(age, language="") for age in ages if age.past and age.unit <= SECONDS["month"]}:
+        timed = _TIME_FOLLOWS.match(old, age.span.end)
+        # "Ends today" or "due this month" giving way to a date is an edit.
+        if not age.numbered and (
+            age.unit > SECONDS["day"]
+            or not (age.seconds or timed or age.unit < SECONDS["day"] or _stands_alone(old, age.span))
+        ):
+            continue
+        if age.seconds > _OLDEST:
+            continue
+        least, most = (age.least, age.most) if age.numbered else (age.seconds, age.seconds)
         first, last = day_at(visits.old - most, -12 * 3600), day_at(visits.old - least, 14 * 3600)
-        for step in range(min((last - first).days, 50) + 1):
-            for now in dates.spelling(first + timedelta(step)):
-                marks.append(Mark(Swap(span, now), REASON))
-                later = (clock for clock in clocks if 0 <= clock.start - now.end <= 5)
-                marks += (Mark(Swap(span, Span(now.start, clock.end)), REASON) for clock in later)
+        for day in (first + timedelta(step) for step in range((last - first).days + 1)):
+            for now in dates.spelling(day) or (dates.weekday(day) if timed else ()):
+                later = [clock.end for clock in clocks if not timed and 0 <= clock.start - now.end <= 5]
+                marks += (Mark(Swap(age.span, Span(now.start, end)), REASON) for end in (now.end, *later))
     return marks
 
 
@@ -86,7 +106,7 @@ def _stands_alone(line: str, span: Span) -> bool:
 def _ages(line: str, vocabulary: Vocabulary, stamped: frozenset[str]) -> list[_Age]:
     """Every reading of every age in the line; one text may have several, in several languages."""
     line = TARGET.sub(lambda target: "<" * len(target[0]), line)
-    ages = _counted(line, vocabulary)
+    ages = _counted(_HEDGE.sub(lambda hedge: " " * len(hedge[0]), line), vocabulary)
     for first in ages[:]:  # "2 days, 3 hours ago"
         ages += (
             _Age(
@@ -111,17 +131,19 @@ def _ages(line: str, vocabulary: Vocabulary, stamped: frozenset[str]) -> list[_A
 
 def _in_context(age: _Age, line: str, stamped: frozenset[str]) -> _Age:
     text = age.span.of(line)
-    hedge = _HEDGE.search(line, max(0, age.span.start - 11), age.span.start)
-    span = Span(hedge.start(), age.span.end) if hedge else age.span
-    past = age.past or not stamped.isdisjoint((text, text + ".", span.of(line)))
-    return _Age(span, age.language, age.seconds, age.unit, past, age.numbered)
+    hedges = _HEDGE.finditer(line, max(0, age.span.start - _REACH), age.span.start)
+    span = Span(
+        next((hedge.start() for hedge in hedges if hedge.end() == age.span.start), age.span.start), age.span.end
+    )
+    marked = not stamped.isdisjoint((text, text + ".", span.of(line)))
+    return replace(age, span=span, past=age.past or marked, stamped=marked)
 
 
 def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
     ages = []
     for count in _COUNT.finditer(line):
-        numeric = count[0][0].isdigit()
-        if not numeric and not _ARTICLE.fullmatch(count[0]):
+        numeric = count[0].isdecimal()
+        if not numeric and not _ARTICLE.fullmatch(count[0]) and count[0].lower() not in SPELLED:
             continue
         start, end = count.span()
         ends = [end, *(piece.end() for piece in _EDGE.finditer(line, end, end + _REACH))]
@@ -130,5 +152,13 @@ def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
         for (last, beginnings), first in product(endings, starts):
             for language, unit, past in beginnings.get(plain(line[first:start]), ()):
                 if numeric or (past and unit > SECONDS["second"]):
-                    ages.append(_Age(Span(first, last), language, unit * (int(count[0]) if numeric else 1), unit, past))
+                    ages.append(
+                        _Age(
+                            Span(first, last),
+                            language,
+                            unit * (int(count[0]) if numeric else SPELLED.get(count[0].lower(), 1)),
+                            unit,
+                            past,
+                        )
+                    )
     return ages

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from itertools import product
 
-from webmon.compare.dates import Dates, Time, stamps, times
+from webmon.compare.dates import Dates, Time, is_two_numbers, stamps, times
 from webmon.compare.vocabulary import Vocabulary
 from webmon.compare.words import Span, Swap
 
@@ -50,15 +50,17 @@ def clock_marks(old: str, new: str, visits: Visits, vocabulary: Vocabulary) -> l
     old_times, new_times = times(old, vocabulary), times(new, vocabulary)
     clocks = [
         (was, now, zones)
-        for was, now in _in_turn(old_times, new_times)
+        for dotted in (False, True)
+        for was, now in _in_turn(*([time for time in side if time.dotted == dotted] for side in (old_times, new_times)))
         if (zones := [zone for zone in _ZONES if _shows(was, visits.old + zone) and _shows(now, visits.new + zone)])
     ]
-    old_dates = Dates(old, vocabulary, [time.span for time in old_times])
-    new_dates = Dates(new, vocabulary, [time.span for time in new_times])
+    # A dotted time may be a date, such as 12.03.26, so its digits stay.
+    old_dates = Dates(old, vocabulary, [time.span for time in old_times if not time.dotted])
+    new_dates = Dates(new, vocabulary, [time.span for time in new_times if not time.dotted])
     for old_day, new_day in sorted({_days(visits, zone) for zone in _ZONES}):
         old_spans = old_dates.spelling(old_day)
         for was, now in zip(old_spans, new_dates.spelling(new_day) if old_spans else (), strict=False):
-            swap, doubt = Swap(was, now), "date" if (new_day - old_day).days <= 1 else ""
+            swap, doubt = Swap(was, now), "date" * ((new_day - old_day).days <= 1 or is_two_numbers(now.of(new)))
             for clock in clocks:
                 then, shown, zones = clock
                 if _beside(now, shown.span) and any(_days(visits, zone) == (old_day, new_day) for zone in zones):
@@ -67,7 +69,7 @@ def clock_marks(old: str, new: str, visits: Visits, vocabulary: Vocabulary) -> l
                     clocks.remove(clock)
                     break
             marks.append(Mark(swap, REASON, doubt))
-    for then, shown, zones in clocks:
+    for then, shown, zones in (clock for clock in clocks if clock[1].exact or not clock[1].dotted):
         marks.append(Mark(Swap(then.span, shown.span), REASON, f"time{zones[0]}" * (then.is_round and shown.is_round)))
     return marks
 

@@ -12,8 +12,8 @@ from webmon.compare.words import LETTER, UNSPACED, Span
 
 _PIECE = re.compile(rf"\d+|{LETTER}+|[{UNSPACED}]")
 _TIME = re.compile(
-    r"(?<![\d:])(?<!\d\.)(?<![\d ][+-])(?<!^[+-])(\d{1,2})(?:[:.hu]| h |[時时시点] ?)(\d\d|\d(?=[分분]))"
-    r"(?:(?:[:.m]|[分분] ?)(\d\d|\d(?=[秒초]))(?:[.,]\d+)?)?(?!\d)"
+    r"(?:(?<![\d:])|(?<=\d{4}:))(?<!\d\.)(?<![\d ][+-])(?<!^[+-])(\d{1,2})(?:[:.hu]|%3A| h |[時时시点] ?)(\d\d|\d(?=[分분]))"
+    r"(?:(?:[:.m]|%3A|[分분] ?)(\d\d|\d(?=[秒초]))(?:[.,]\d+)?)?(?!\d)"
 )
 _STAMP = re.compile(r"(?<![\d.])(?:(20\d{6})[T_-]?(\d\d)(\d\d)(\d\d)?|(\d{10})(?:\d{3}|\d{6}|\.\d+)?)(?!\d)")
 _LONGEST_NAME = 8  # pieces, as in a Thai month
@@ -25,6 +25,7 @@ class Time:
     span: Span
     seconds: tuple[int, ...]  # into the day; two readings for a twelve-hour clock with no "pm"
     exact: bool  # shows seconds
+    dotted: bool  # as "15.23", which may as well be a price or a date
 
     @property
     def is_round(self) -> bool:
@@ -39,12 +40,10 @@ def times(line: str, vocabulary: Vocabulary) -> list[Time]:
         if hour > 23 or minute > 59 or second > 59:
             continue
         span, halves = _with_half(line, Span(*match.span()), vocabulary) if 0 < hour <= 12 else (None, [])
-        dotted = "." in match[0][:3] and match[3] is None
-        if dotted and not (span or re.match(r" ?(Uhr|uur|h)\b", line[match.end() :])):
-            continue  # a price or a version
+        dotted = "." in match[0][:3] and not (span or re.match(r" ?(Uhr|uur|h)\b", line[match.end() :]))
         hours = [hour % 12 + half for half in halves] or [hour]
         seconds = tuple(each * 3600 + minute * 60 + second for each in hours)
-        found.append(Time(span or Span(*match.span()), seconds, match[3] is not None))
+        found.append(Time(span or Span(*match.span()), seconds, match[3] is not None, dotted))
     return found
 
 
@@ -112,6 +111,13 @@ class Dates:
             at += 1
         return found
 
+    def weekday(self, day: date) -> list[Span]:
+        return [
+            span
+            for span, text in self._pieces
+            if len(text) > 2 and day.weekday() in self._vocabulary.weekdays.get(text, ())
+        ]
+
     def _run_from(self, first: int, day: date) -> list[int]:
         run: list[int] = []
         readings: set[frozenset[str]] = {frozenset()}
@@ -141,8 +147,8 @@ class Dates:
             year = number in (day.year, day.year + 543) or (len(text) == 2 and number == day.year % 100)
             fits = {"day": short and number == day.day, "month": short and number == day.month, "year": year}
         else:
-            fits = {
-                "month": day.month in self._vocabulary.months.get(text, ()),
+            fits = {  # Hebrew joins "in" to the month's name
+                "month": day.month in self._vocabulary.months.get(text.removeprefix("ב"), ()),
                 "weekday": day.weekday() in self._vocabulary.weekdays.get(text, ()),
             }
         return [frozenset({part}) for part, fit in fits.items() if fit]
@@ -153,6 +159,10 @@ class Dates:
         after = re.match(r"(?:st|nd|rd|th)?[.,]? (?:del? )?(?:19|20)\d\d\b|[./-]\d", self._bare[end : end + 14])
         inside = re.search(r"\d{4}", self._bare[start:end])
         return bool(not inside and (before or after))
+
+
+def is_two_numbers(text: str) -> bool:
+    return re.fullmatch(r"\d+\W+\d+", text) is not None
 
 
 def _is_decimal(span: Span, line: str) -> bool:

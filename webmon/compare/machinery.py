@@ -5,19 +5,21 @@ import re
 from webmon.compare.clock import Mark
 from webmon.compare.words import Span, Swap
 from webmon.content.document import TARGET
-from webmon.content.urls import without_parameters, without_tracking
+from webmon.content.urls import identity, without_parameters, without_tracking
 
 _BUSTER = re.compile(r"(_|cb|cache_?bust(er)?|no_?cache|rand(om)?|rnd)=", re.IGNORECASE)
 # On a link these may name a video or an edition of a document, so they count on images only.
 _IMAGE_BUSTER = re.compile(r"(v|ver|version|t|ts|timestamp|itok)=|[0-9a-f]{6,}$", re.IGNORECASE)
 _IMAGE = re.compile(r"[^?]*\.(png|jpe?g|gif|svg|webp|avif|ico)\?", re.IGNORECASE)
+_FINGERPRINT = re.compile(r"(?<=[a-z])[.-](?=\d*[a-f])[0-9a-f]{8,}(?=\.(png|jpe?g|gif|svg|webp|avif|ico)$)")
+_AZURE_SIGNATURE = re.compile(r"(sig|s[etv]|sk[a-z]+)=")
 _SIGNATURE = re.compile(
     r"(x-(amz|goog)-[\w-]+|signature|expires|key-pair-id|_?(wp)?nonce|csrf[\w-]*|xsrf[\w-]*|sesskey|sectok"
     r"|authenticity_token|form_key)=",
     re.IGNORECASE,
 )
 _RENDER_TIME = re.compile(
-    r"(?:\b(?:generated|rendered|page (?:built|created|loaded|served)) in|\b(?:render|generation|execution) time:?)"
+    r"(?:\b(?:generated|rendered|page (?:built|created|loaded|served)) in|\b(?:render|(?:page|script) (?:generation|execution|load)) time:?)"
     r" (\d+[.,]\d+ ?(?:s|secs?|seconds?)|\d+(?:[.,]\d+)? ?ms)\b(\W+(?:with )?\d+ (?:SQL |DB )?quer(?:y|ies))?",
     re.IGNORECASE,
 )
@@ -39,10 +41,17 @@ def _why_alike(old: str, new: str) -> str:
     (old, _, old_fragment), (new, _, new_fragment) = old.partition("#"), new.partition("#")
     if old_fragment != new_fragment:
         return ""
+    old, new = identity(old), identity(new)
+    if old == new:
+        return "the order of a link's parameters"
     old, new = without_tracking(old), without_tracking(new)
     if old == new:
         return "a campaign parameter"
     rules = [(_BUSTER, "a cache-buster"), (_SIGNATURE, "a signature or token in a link")]
+    if _FINGERPRINT.sub("", old) == _FINGERPRINT.sub("", new):
+        return "a cache-buster"
+    if "sig=" in old and "sig=" in new:
+        rules.append((_AZURE_SIGNATURE, rules[-1][1]))
     if _IMAGE.match(old) or _IMAGE.match(new):
         rules.append((_IMAGE_BUSTER, "a cache-buster"))
     for pattern, reason in rules:

@@ -140,10 +140,20 @@ def sift_by_rules(edits: list[Edit], marks: list[list[Mark]], trusted: Collectio
         ]
         if sure:
             sifted.noise += (_noise(edit, mark.swap, mark.reason) for mark in sure)
-            edit = replace(edit, swaps=swaps(edit.old, edit.new, [mark.swap for mark in sure]))
+            edit = replace(edit, swaps=_beyond(edit, [mark.swap for mark in sure]))
         if not sure or edit.swaps or edit.moved:
             sifted.edits.append(edit)
     return sifted
+
+
+def _beyond(edit: Edit, marks: list[Swap]) -> list[Swap]:
+    """The differences outside the marks, less the full stop of an abbreviation at a mark's end."""
+    ends = {(mark.old.end, mark.new.end) for mark in marks}
+    return [
+        swap
+        for swap in swaps(edit.old, edit.new, marks)
+        if not (swap.old.of(edit.old) + swap.new.of(edit.new) == "." and (swap.old.start, swap.new.start) in ends)
+    ]
 
 
 def sift_by_asking(sifted: Sifted, old: list[str], samples: list[list[str]], habits: Collection[str]) -> Sifted:

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from webmon.compare.edits import Edit
-from webmon.compare.words import Span, Swap, in_target, skeleton, words
+from webmon.compare.words import Span, Swap, has_digit, in_target, skeleton, words
 from webmon.content.document import TARGET
 from webmon.content.urls import origin_of
 
@@ -42,7 +42,7 @@ class Signer:
     def signatures(self, edit: Edit) -> list[str]:
         """One for each changed word, or one for a whole line."""
         if not edit.swaps:
-            return [short_hash(self._neutral(edit.old), self._neutral(edit.new))]
+            return [short_hash(*(self._neutral(_without_link_ids(line)) for line in (edit.old, edit.new)))]
         return [self.of_swap(edit, swap) for swap in edit.swaps]
 
     def neighbours(self, edit: Edit) -> tuple[str, str]:
@@ -57,8 +57,22 @@ class Signer:
         after = edit.new[swap.new.end : swap.new.end + _REACH]
         if in_target(edit.new, swap.new):
             before, after = before.rpartition("<")[0], after.partition(">")[2]
-        left = words(self._neutral(_SEPARATOR.split(TARGET.sub("", before))[-1]))[-_SURROUNDING_WORDS:]
-        right = words(self._neutral(_SEPARATOR.split(TARGET.sub("", after))[0]))[:_SURROUNDING_WORDS]
+        # A word that the old line lacks is a difference of its own, such as a counter.
+        was = edit.old[max(0, swap.old.start - 2 * _REACH) : swap.old.end + 2 * _REACH]
+        steady = {"*", *words(was)} if has_digit(before + after) else None
+        left, right = (
+            [
+                word
+                for word in words(self._neutral(_SEPARATOR.split(TARGET.sub("", text))[part]))
+                if not steady or word in steady
+            ]
+            for text, part in ((before, -1), (after, 0))
+        )
+        left, right = left[-_SURROUNDING_WORDS:], right[:_SURROUNDING_WORDS]
         return short_hash(
             *left, "", self._neutral(swap.old.of(edit.old)), self._neutral(swap.new.of(edit.new)), "", *right
         )
+
+
+def _without_link_ids(line: str) -> str:
+    return TARGET.sub(lambda target: re.sub(r"=[^&>]*|\d+", "", target[0]), line) if len(line) < _LONGEST else line

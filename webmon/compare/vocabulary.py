@@ -22,10 +22,21 @@ SECONDS = {
     "month": 2_629_800,
     "year": 31_557_600,
 }
-# CLDR has no entry for these.
-_ENGLISH_PHRASES = {"just now": "minute", "moments ago": "minute", "a moment ago": "minute"}
-_ENGLISH_PHRASES |= {"a few seconds ago": "minute", "less than a minute ago": "minute"}
+# Everyday wordings that CLDR has no entry for.
+_JUST_NOW = {
+    "en": "just now, moments ago, a moment ago, a few seconds ago, less than a minute ago",
+    "de": "gerade eben, soeben, vor ein paar sekunden",
+    "fr": "à l'instant, il y a quelques secondes",
+    "es": "hace un momento, hace unos segundos",
+    "ru": "только что",
+    "zh": "刚刚, 剛剛",
+    "ja": "たった今",
+    "ko": "방금, 방금 전",
+}
+SPELLED = dict(zip("two three four five six seven eight nine ten eleven twelve".split(), range(2, 13), strict=True))
+_AGO = {"pt": ("", "atrás"), "es": ("", "atrás"), "ar": ("منذ", "")}
 _ENGLISH_UNITS = {"secs": "second", "mins": "minute", "hrs": "hour", "wks": "week", "mos": "month", "yrs": "year"}
+_ENGLISH_UNITS |= {f"{unit}(s)": unit for unit in SECONDS}
 _VARIANTS = ("zh_Hant", "pt_PT", "sr_Latn", "en_GB", "en_AU", "es_MX", "fr_CA", "de_AT")
 _LAYOUT = 1  # of the cached file
 
@@ -44,7 +55,9 @@ class Vocabulary:
     @cached_property
     def words(self) -> frozenset[str]:
         """Those that can differ between two dates or ages; of unspaced scripts, each character."""
-        return frozenset(prose(" ".join([*self.months, *self.weekdays, *self.halves, *self.spans, *self.phrases])))
+        return frozenset(
+            prose(" ".join([*self.months, *self.weekdays, *self.halves, *self.spans, *self.phrases, *SPELLED]))
+        )
 
 
 def plain(text: str) -> str:
@@ -93,13 +106,23 @@ def _gather() -> dict[str, Any]:
             for path, pattern in ages + lengths:
                 before, hole, after = pattern.partition("{0}")
                 if hole and re.search(r"\w", before + after):
-                    spans[plain(after)][plain(before)].add((language, seconds, "past" in path))
+                    before, after = plain(before), plain(after)
+                    spans[after][before].add((language, seconds, "past" in path))
+                    if "past" in path and " " in after:  # "för 2 dagar sedan" without "för"; "час назад"
+                        spans[after][""].add((language, seconds, True))
+                        if path[-1] == "one" and not before:
+                            phrases[after].add((language, seconds, 1))
+                    elif "past" not in path and language in _AGO:
+                        spans[plain(f"{after} {_AGO[language][1]}")][_AGO[language][0] or before].add(
+                            (language, seconds, True)
+                        )
                 elif "relative" in path and path[-1] <= 0 and unit in ("second", "day", "week", "month", "year"):
                     phrases[plain(pattern)].add((language, max(seconds, 60), -path[-1]))
                 elif "past" in path and path[-1] in ("one", "two"):
                     phrases[plain(pattern)].add((language, seconds, 1 if path[-1] == "one" else 2))
-    for phrase, unit in _ENGLISH_PHRASES.items():
-        phrases[phrase].add(("en", SECONDS[unit], 0))
+    for language, wordings in _JUST_NOW.items():
+        for phrase in wordings.split(", "):
+            phrases[phrase].add((language, SECONDS["minute"], 0))
     for word, unit in _ENGLISH_UNITS.items():
         spans[word][""].add(("en", SECONDS[unit], False))
         spans[f"{word} ago"][""].add(("en", SECONDS[unit], True))

@@ -197,7 +197,9 @@ def _is_replaced_whole(line: str, edits: list[Edit], in_block: bool) -> bool:
         return False
     if in_block:
         return kept.total() <= _SHARED_BY_CHANCE
-    labelled = ":" in line and all(prose(edit.old)[:1] == prose(line)[:1] for edit in edits)
+    labelled = any(
+        all(prose(edit.old)[end] == prose(line)[end] for edit in edits) for end in (slice(1), slice(-1, None))
+    )
     return not labelled and kept.total() * 3 < len(_wording(line))
 
 
@@ -219,6 +221,7 @@ def _covers(stretch: _Stretch, edit: Edit, swap: Swap) -> bool:
         return inside and len(words(was)) <= max(len(value.split()) for value in stretch.values)
     if max(len(prose(value)) for value in stretch.values) < 3:
         return inside
+    # Sentences may all begin with "The" by chance.
     overlaps = swap.new.start < span.end and span.start < swap.new.end
     overhang = edit.new[swap.new.start : span.start] + edit.new[span.end : swap.new.end]
-    return inside or (overlaps and not has_digit(overhang))
+    return inside or (overlaps and all(word.isalpha() and len(word) <= 3 for word in prose(overhang)))

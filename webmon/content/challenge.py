@@ -11,8 +11,8 @@ _VENDOR_MARKUP = re.compile(
     rb"|window\.gokuProps|sucuri_cloudproxy_js|/_sec/cp_challenge"
 )
 _WORDING = re.compile(
-    r"^just a moment(\.\.\.|…)$|checking (if the site connection is secure|your browser before)"
-    r"|verify(ing)? (that )?you are (a )?human|enable javascript and cookies to continue",
+    r"^(just a moment(\.\.\.|…)$|checking (if the site connection is secure|your browser before)"
+    r"|verifying (that )?you are (a )?human|(please )?enable javascript and cookies to continue)",
     re.IGNORECASE | re.MULTILINE,
 )
 _CAPTCHA = re.compile(rb"captcha|cf-turnstile", re.IGNORECASE)

@@ -29,9 +29,20 @@ class Selector:
         try:
             xpath = source if _XPATH.match(source) else css2xpath(source)
             etree.XPath(xpath)(etree.fromstring("<html><body/></html>"))
+            _check_names(xpath)
         except (SelectorError, etree.XPathError, ValueError):
             raise WebmonError(f"{argument} is neither a CSS selector nor an XPath: {source}") from None
         return cls(xpath=xpath)
+
+
+def _check_names(xpath: str) -> None:
+    """A predicate is not run on an empty page, so its functions and variables are tried by themselves."""
+    for name in re.findall(r"\$[\w-]+|[\w-]+(?=\()", re.sub(r"'[^']*'|\"[^\"]*\"", "", xpath)):
+        try:
+            etree.XPath(name if name[0] == "$" else f"{name}()")(etree.fromstring("<html/>"))
+        except etree.XPathError as error:
+            if name not in ("and", "or", "div", "mod") and re.search("Unregistered|Undefined", str(error)):
+                raise
 
 
 def _is_css(source: str) -> bool:

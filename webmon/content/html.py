@@ -10,17 +10,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webmon.content.document import Document, visible
 from webmon.content.filters import Filters
 from webmon.content.layout import ROW, lines_and_headings, marked_text
-from webmon.content.selection import apply_filters, outermost, remove
+from webmon.content.selection import apply_filters
+from webmon.content.unseen import open_noscript_of_a_shell, remove_unseen
 from webmon.content.urls import LinkResolver, resolve
 
-_NEVER_SHOWN = "script,style,template,noscript,noembed,noframes,datalist,title,desc,metadata,rp"
-_WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object")
-_MAYBE_HIDDEN = "[hidden],[style*=none i],[style*=hidden i]"
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
+_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
-_SHELL_SIZE = 200  # characters; a page with less has nothing to show but what its script would
 
 
 def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
@@ -36,13 +34,14 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
     link = LinkResolver(url, (base and resolve(url, base.attrs.sget("href"))) or url, encoding)
     title = _title(tree)
     forward = _refresh_target(tree, link, url)
-    _open_noscript_of_a_shell(tree)
+    open_noscript_of_a_shell(tree)
     anchors = _anchors(tree, link)
     stamped = _stamped(tree)
 
     selection = apply_filters(tree, filters)
     opening = [_title(tree) if filters.ignore else title, f"Refreshes to <{forward[0]}>" if forward else ""]
-    _remove_unseen(tree, keep=selection.nodes)
+    _name_icons(tree)
+    remove_unseen(tree, keep=selection.nodes)
     for node, shown, _ in anchors:
         if shown and node.tag == "a":
             node.insert_child(f" <{shown}>")
@@ -86,19 +85,6 @@ def _refresh_target(tree: LexborHTMLParser, link: LinkResolver, url: str) -> tup
     return target if target and target[0] and target[1] != url else None
 
 
-def _open_noscript_of_a_shell(tree: LexborHTMLParser) -> None:
-    """Some script applications put the whole page in <noscript>, and nothing outside it."""
-    fallbacks = [node for node in tree.css("noscript") if len(node.text()) > _SHELL_SIZE]
-    if not fallbacks or tree.body is None:
-        return
-    unseen = sum(len("".join(node.text().split())) for node in outermost(tree.body.css(_NEVER_SHOWN)))
-    if len("".join(tree.body.text().split())) - unseen < _SHELL_SIZE:
-        for node in fallbacks:
-            block = tree.create_node("div")
-            block.inner_html = node.text()
-            node.replace_with(block)
-
-
 def _anchors(tree: LexborHTMLParser, link: LinkResolver) -> list[tuple[LexborNode, str, str | None]]:
     """Each link's node, its target as shown, and the address to follow."""
     found: list[tuple[LexborNode, str, str | None]] = []
@@ -132,34 +118,11 @@ def _stamped(tree: LexborHTMLParser) -> frozenset[str]:
     return frozenset(" ".join(node.text().split()) for node in dated)
 
 
-def _remove_unseen(tree: LexborHTMLParser, keep: list[LexborNode]) -> None:
-    for node in tree.css(_NEVER_SHOWN):
-        node.decompose(recursive=False)  # a selected one keeps its text, outside the tree
-    for node in tree.css("iframe"):
-        node.inner_html = ""
-    hidden = [node for node in tree.css(_MAYBE_HIDDEN) if _is_hidden(node)]
-    if not hidden or tree.body is None:
-        return
-    # A reader can open a tab or a fold, and a script soon shows a wrapper around most of the page.
-    controls = tree.css("[aria-controls],a[href^='#']")
-    openable = {
-        name for node in controls for name in (node.attrs.sget("aria-controls") or node.attrs.sget("href")[1:]).split()
-    }
-    kept = {node.mem_id for node in keep}
-    most = max(_SHELL_SIZE, len(tree.body.text(strip=True)) // 2)
-    for node in hidden:
-        opens = node.id in openable or node.attrs.get("role") == "tabpanel"
-        if not opens and node.mem_id not in kept and len(node.text(strip=True)) <= most:
-            remove(node)
-
-
-def _is_hidden(node: LexborNode) -> bool:
-    attributes = node.attributes
-    if node.tag in ("html", "body"):
-        return False
-    if "hidden" in attributes:
-        return attributes["hidden"] != "until-found"
-    return bool(_HIDING_STYLE.search(attributes.get("style") or ""))
+def _name_icons(tree: LexborHTMLParser) -> None:
+    for node in tree.css("[role=img]:not(img)"):
+        title = node.css_first("title")
+        if name := (node.attrs.sget("aria-label") or (title.text() if title else "")).strip():
+            node.insert_before(f" [image {name}] ")
 
 
 def _spell_out(tree: LexborHTMLParser, link: LinkResolver) -> None:
@@ -186,15 +149,22 @@ def _label(node: LexborNode, link: LinkResolver) -> str:
         return f" [{label}] " if label.strip() else " "
     if {get("width"), get("height")} <= {"0", "1", "2"}:  # a tracking pixel
         return ""
-    inner = node.css_first("source[src]")
-    source = get("data-src") or get("src") or get("data") or (inner.attrs.sget("src") if inner else "")
-    source = source or get("srcset").strip().partition(" ")[0]
-    if source.startswith("data:"):
-        shown = f"data:{hashlib.sha256(source.encode()).hexdigest()[:12]}"
-    else:
-        shown = source and link(source)[0]
-    words = ["image" if node.tag == "img" else node.tag or "", get("alt").strip(), shown and f"<{shown}>"]
+    holder = node.parent if node.parent and node.parent.tag == "picture" else node
+    first = holder.css_first("source")
+    sources = dict.fromkeys(_shown_source(each, link) for each in (node, first) if each)
+    words = ["image" if node.tag == "img" else node.tag or "", get("alt").strip(), *sources]
     return f" [{' '.join(filter(None, words))}] "
+
+
+def _shown_source(node: LexborNode, link: LinkResolver) -> str:
+    attributes = node.attributes
+    source = (
+        next(filter(None, map(attributes.get, _SOURCES)), None)
+        or (attributes.get("srcset") or "").strip().partition(" ")[0]
+    )
+    if source.startswith("data:"):
+        return f"<data:{hashlib.sha256(source.encode()).hexdigest()[:12]}>"
+    return f"<{shown}>" if source and (shown := link(source)[0]) else ""
 
 
 def _selected(node: LexborNode, link: LinkResolver) -> str:

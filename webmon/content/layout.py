@@ -9,6 +9,7 @@ import re
 from webmon.content.document import tidy_lines, visible
 
 _BREAK, ROW, _CELL, _HEADING, _PRE, _END_PRE = "\x01", "\x02", "\x03", "\x04", "\x05", "\x06"
+_END_INLINE, _INLINE = "\x07", "\x08"
 _BLOCKS = (
     "address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption figure "
     "footer form header legend li main menu nav ol optgroup option p section summary ul br hr"
@@ -20,6 +21,7 @@ _AROUND = {
     **dict.fromkeys(("button", "label", "text", "input"), (" ", " ")),
     **dict.fromkeys(("del", "s", "strike"), ("~~", "~~")),
     **dict.fromkeys(("td", "th"), ("", _CELL)),
+    **dict.fromkeys("span a b i em strong small big font time data mark code bdi ins".split(), (_INLINE, _END_INLINE)),
     "tr": (ROW, ROW),
     "sup": ("^(", ")"),
 }
@@ -28,6 +30,8 @@ _TAG = re.compile(r'<(?:!--.*?-->|([^\s>]+)[^">]*(?:"[^"]*"[^">]*)*>)', re.DOTAL
 _ESCAPES = (("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&amp;", "&"))
 _PREFORMATTED = re.compile(f"{_PRE}[^{_END_PRE}]*")
 _LAST_CELL = re.compile(rf"{_CELL}\s*(?={ROW}|\Z)")
+# Style sheets space elements that stand side by side, so their words are apart to a reader.
+_SIDE_BY_SIDE = re.compile(rf"{_END_INLINE}(?<=\w.){_END_INLINE}*{_INLINE}+(?=\w)")
 _RANK = re.compile(f"{_HEADING}([1-6])")
 
 
@@ -36,7 +40,7 @@ def marked_text(serialised: str) -> str:
     pieces = _TAG.split(serialised)
     mark = _MARKS.get
     pieces[1::2] = [mark(tag, "") for tag in pieces[1::2]]
-    text = "".join(pieces)
+    text = _SIDE_BY_SIDE.sub(" ", "".join(pieces)).replace(_INLINE, "").replace(_END_INLINE, "")
     for escape, character in _ESCAPES:
         text = text.replace(escape, character)
     return text

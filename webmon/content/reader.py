@@ -14,6 +14,7 @@ READER_VERSION = 1
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _TEXT_ENDINGS = ("/xml", "+xml", "/json", "+json", "/javascript")
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|a|div)(\s[^<>]*)?/>")
 _BETWEEN_TAGS = re.compile(r"(?<=>)\s*(?=<)")
 
 
@@ -33,6 +34,8 @@ def read(capture: Capture, filters: Filters) -> Document:
     kind = media_type(capture.content_type)
     if kind in _HTML_TYPES:
         encoding, text = decode(capture)
+        if kind.endswith("xml"):  # to the HTML parser, <script/> would swallow the rest of the page
+            text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
         return read_html(capture.url, text, encoding, filters)
     if filters.select:
         return Document([], selected=False)

@@ -7,6 +7,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmon.content.filters import Filters
+from webmon.errors import WebmonError
 
 _NUMBER = "data-webmon-node"
 
@@ -78,10 +79,16 @@ class _Finder:
                 node.attrs[_NUMBER] = str(number)
             parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
             self._copy = etree.fromstring((self._tree.html or "").encode(), parser)
-        result = self._copy.xpath(xpath)
+        try:
+            result = self._copy.xpath(xpath)
+        except etree.XPathError as error:  # a mistake inside a predicate shows only on a page that reaches it
+            raise WebmonError(f"The XPath {xpath} cannot be run: {error}.") from None
         if not isinstance(result, list):
             return [str(result)] if result != "" else []
-        found = (each if isinstance(each, str) else self._original(each) for each in result)
+        found = (
+            str(each) if isinstance(each, tuple) else each if isinstance(each, str) else self._original(each)
+            for each in result
+        )
         return [each for each in found if each is not None]
 
     def _original(self, element: Any) -> LexborNode | None:

@@ -15,10 +15,10 @@ _TRACKING = re.compile(
     r"|(fb|g|d|ms|y|tt|tw)cl(k?id)|gclsrc|gad_\w+|[gw]braid|igshid|mkt_tok|srsltid|_ga|_gl)(=|$)",
     re.IGNORECASE,
 )
-# "sid" and "s" also name stories and searches, so those count only with a value as long as a session's.
+# "session_id", "sid" and "s" also name talks, stories and searches, so those count only with a value as long as a session's.
 _SESSION = re.compile(
-    r"(phpsessid|jsessionid|aspsessionid\w*|session_?id|sessid|cfid|cftoken|oscsid|zenid)="
-    r"|sid=[0-9a-z]{26,}$|s=[0-9a-f]{32}$",
+    r"(phpsessid|jsessionid|aspsessionid\w*|sessid|cfid|cftoken|oscsid|zenid)="
+    r"|session_?id=[^&]{12,}|sid=[0-9a-z]{26,}$|s=[0-9a-f]{32}$",
     re.IGNORECASE,
 )
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)

@@ -89,7 +89,13 @@ class Lifecycle:
         elif not run.is_complete:
             outcome, why = Outcome.FAILED, "A fault in webmon: the run ended with pages unchecked."
         else:
-            memory = {"route": run.route.hops, "runs": run.number, "not_found": self._spider.judges[run].probe.memory}
+            probe = self._spider.judges[run].probe
+            memory = {
+                "route": run.route.hops,
+                "runs": run.number,
+                "not_found": probe.memory,
+                "catch_all": probe.is_catch_all,
+            }
             run.staging.publish(counts, run.all_notes(), memory, has_news=any(counts[change] for change in NEWS))
             return Outcome.FINISHED
         errors = dict.fromkeys(counts, 0) | {"error": counts["error"] if outcome == Outcome.DOWN else 0}

@@ -58,6 +58,7 @@ class HttpHandler(BaseDownloadHandler):
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             max_line_size=_LONGEST_HEADER,
+            max_headers=1_000,
             max_field_size=_LONGEST_HEADER,
         )
 

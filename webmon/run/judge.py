@@ -3,7 +3,7 @@
 from functools import partial
 
 from webmon.compare.edits import Edit
-from webmon.compare.outage import fingerprint, has_collapsed, loses_a_line
+from webmon.compare.outage import fingerprints, has_collapsed, is_hollow, loses_a_line
 from webmon.compare.restless import quieting_rule, track
 from webmon.content.challenge import is_captcha_in_place_of
 from webmon.content.filters import Filters
@@ -16,6 +16,7 @@ from webmon.run.sampler import CHALLENGE, Sampler
 from webmon.run.site import SiteRun
 from webmon.store.rows import Change
 
+_NOT_FOUND = "broken link: the site's not-found page"
 _MOST_NOISE = 50  # entries kept for a page
 _MOST_HABITS = 100
 
@@ -60,16 +61,16 @@ class Judge:
         if visit.known:  # it was gone
             if run.route.leads_home(visit, sample.forward):
                 return _error(sample, "broken link: it redirects to the home page")
-            if (visit.known.memory or {}).get("not_found") == fingerprint(
-                visit.url, sample.document
-            ) or await self._says_not_found(visit, sample):
-                return _error(sample, "broken link: the site's not-found page")
-        elif run.survey.is_new_target(visit.url):
-            await self.probe.learn(visit.url)
-            if self.probe.redirects_to == visit.url:
-                return _error(sample, "the site's not-found page")
-        elif run.staging.baseline and not visit.is_start:
-            await self.probe.learn(visit.url)
+            as_it_went = (visit.known.memory or {}).get("not_found") == fingerprints(visit.url, sample.document)[0]
+            if as_it_went or await self._says_not_found(visit, sample):
+                return _error(sample, _NOT_FOUND)
+        elif run.staging.baseline:
+            if not visit.is_start and await self.probe.learn(visit.url):
+                self.probe.observe(sample.document)
+        elif self.probe.is_worth_asking or run.survey.is_new_target(visit.url):
+            not_found = await self._says_not_found(visit, sample)
+            if not_found or self.probe.redirects_to == visit.url:
+                return _error(sample, _NOT_FOUND)
         text = "" if run.staging.baseline else "\n".join(sample.document.lines)
         return Verdict(Change.NEW, sample, [Edit("", text)] if text else [], memory={"not_found": None})
 
@@ -81,24 +82,33 @@ class Judge:
         if is_captcha_in_place_of(old, sample.capture, new):
             return _error(sample, CHALLENGE)
         junk = ""
-        if has_collapsed(old, new):
+        if has_collapsed(old, new) or (not visit.is_start and self._is_hollow(difference)):
             junk = "the page has next to nothing on it"
-        elif run.survey.is_shared(fingerprint(visit.url, new)):
+        elif run.survey.is_shared(fingerprints(visit.url, new)):
             junk = "several pages give this same page"
         if not visit.is_start and loses_a_line(difference.edits) and await self._says_not_found(visit, sample):
             if self.probe.is_familiar or visit.known.suspect or not junk:
-                return self._gone(visit, sample, not_found=fingerprint(visit.url, new))
+                return self._gone(visit, sample, not_found=fingerprints(visit.url, new)[0])
         elif old.selected and new.selected is False:
             return _error(sample, f"select no longer matches: {', '.join(run.arguments.filters.select)}")
         if junk and not visit.known.suspect:
             return _error(sample, f"{junk}; it counts as changed if it stays so", suspect=True)
         return None
 
+    def _is_hollow(self, difference: Difference) -> bool:
+        if difference.new.size >= difference.old.size:
+            return False
+        return is_hollow(difference.old, difference.new, {line for home in self._run.home_pages for line in home.lines})
+
     async def _says_not_found(self, visit: Visit, sample: Sample) -> bool:
         page = await self.probe.learn(visit.url)
-        if page is None or not page.matches(whole_document(sample)):
+        if page is None:
             return False
-        return not (visit.stored and page.matches(read(self._run.staging.capture(visit.stored), Filters())))
+        new = whole_document(sample)
+        if not visit.stored:
+            return page.matches(new)
+        old = read(self._run.staging.capture(visit.stored), Filters())
+        return not page.matches(old) and (page.matches(new) or page.has_replaced(old, new, self._run.home_pages))
 
     async def _differing(self, page: Page, sample: Sample, difference: Difference, budget: int) -> Verdict:
         assert page.visit.known

@@ -19,15 +19,16 @@ class NotFoundProbe:
         self._sampler = sampler
         self._asking = asyncio.Lock()
         self._asked = False
+        self._balance = 0
         self._page: NotFoundPage | None = None
         self.redirects_to: str | None = None
-        self._remembered: str | None = run.staging.site.memory.get("not_found")
-        self.memory = self._remembered  # a mark of the site's not-found page; empty if it has none
+        self._remembered: list[str] | None = run.staging.site.memory.get("not_found")
+        self.memory = self._remembered  # marks of the site's not-found page; empty if it has none
 
     @property
     def is_familiar(self) -> bool:
         """If not, the invented address may have met an outage too."""
-        return self._remembered in (None, self.memory)
+        return self._remembered is None or not set(self._remembered).isdisjoint(self.memory or ())
 
     async def learn(self, beside: str) -> NotFoundPage | None:
         async with self._asking:
@@ -40,17 +41,24 @@ class NotFoundProbe:
 
     def _study(self, sample: Sample, token: str) -> None:
         if sample.is_missing:
-            self.memory = ""
+            self.memory = []
         elif sample.capture and sample.document:
             page = NotFoundPage(whole_document(sample), token)
-            if not any(page.matches(home) for home in self._home_pages()):
-                self._page, self.memory, self.redirects_to = page, page.mark, sample.forward
+            if not any(map(page.matches, self._run.home_pages)):  # else it teaches nothing
+                self._page, self.memory, self.redirects_to = page, page.marks(self._run.home_pages), sample.forward
 
-    def _home_pages(self) -> list[Document]:
-        """A site that answers any address with its home page teaches nothing."""
-        run = self._run
-        stored = [run.staging.capture(known) for known in run.staging.states(run.route.entrances).values()]
-        return [read(capture, Filters()) for capture in [*stored, *run.home_captures]]
+    def observe(self, document: Document) -> None:
+        """For each page of a baseline."""
+        self._balance += 1 if self._page and self._page.matches(document) else -1
+
+    @property
+    def is_catch_all(self) -> bool:
+        """Whether the site's real pages are like what an invented address gets, as on a generated site."""
+        return bool(self._run.staging.site.memory.get("catch_all", self._balance > 0))
+
+    @property
+    def is_worth_asking(self) -> bool:
+        return bool(self._remembered) and not self.is_catch_all
 
 
 def whole_document(sample: Sample) -> Document:

@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
+from string import punctuation
 from typing import Any
+from urllib.parse import quote_from_bytes
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -137,7 +139,7 @@ def _read_redirect(errand: Errand, sample: Sample, target: str) -> None:
 
 def redirect_target(response: Response) -> str | None:
     location = response.headers.get(b"Location") if response.status in REDIRECTS else None
-    return resolve(response.url, location.decode(errors="replace")) if location else None
+    return resolve(response.url, quote_from_bytes(location, punctuation + " ")) if location else None
 
 
 def header(response: Response, name: bytes) -> str:
@@ -148,7 +150,7 @@ def header(response: Response, name: bytes) -> str:
 def http_date(text: str) -> float | None:
     try:
         moment = parsedate_to_datetime(text.replace("-0000", "GMT"))
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return moment.timestamp() if 1990 < moment.year < 3000 else None
 

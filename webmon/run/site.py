@@ -14,6 +14,7 @@ from webmon.compare.vocabulary import load_vocabulary
 from webmon.config import Config
 from webmon.content.document import Capture, Document
 from webmon.content.fields import field_lines, stored_values
+from webmon.content.filters import Filters
 from webmon.content.reader import READER_VERSION, read
 from webmon.content.urls import likeness
 from webmon.run.arguments import Arguments
@@ -28,6 +29,7 @@ from webmon.store.database import Database
 from webmon.store.rows import PageState, State
 from webmon.store.staging import Staging
 
+_NOTHING = Document([]).checksum
 _LOOK_UP = 500  # stored pages fetched in one query
 
 
@@ -66,7 +68,9 @@ class SiteRun:
         self.why_down = ""
         self.skipped = 0
         self.number: int = self.staging.site.memory.get("runs", 0) + 1  # among the site's finished runs
-        self.home_captures: list[Capture] = []
+        self._home_captures: list[Capture] = []
+        self._home_pages: list[Document] | None = None
+        self._selections: set[bool | None] = set()
         self.notes: list[str] = []  # for the summary
         self._window = window
         self._spool = Spool(config.home)
@@ -196,7 +200,7 @@ class SiteRun:
         for page in pages:
             self.follow(page.visit, page.sample)
             if visit.is_start and page.sample.capture:
-                self.home_captures.append(page.sample.capture)
+                self._home_captures.append(page.sample.capture)
         return pages
 
     def follow(self, visit: Visit, sample: Sample) -> None:
@@ -247,7 +251,17 @@ class SiteRun:
         stored, document = page.visit.stored, page.sample.document
         if stored and document and not page.sample.error and document.checksum != stored.signature:
             page.difference = self.compare(page.visit, self.stored_document(page.visit), page.sample)
+        if not page.sample.error and not page.sample.forward:
+            self._selections.add(document.selected if document else bool(stored and stored.signature != _NOTHING))
         self.survey.add(page, self.route.newly_leads_home(page.visit, page.sample))
+
+    @property
+    def home_pages(self) -> list[Document]:
+        """As stored and as just served, before any filter."""
+        if self._home_pages is None:
+            stored = map(self.staging.capture, self.staging.states(self.route.entrances).values())
+            self._home_pages = [read(capture, Filters()) for capture in {*stored, *self._home_captures}]
+        return self._home_pages
 
     def stored_document(self, visit: Visit) -> Document:
         assert visit.known
@@ -267,7 +281,10 @@ class SiteRun:
 
     def all_notes(self) -> list[str]:
         skipped = [f"Delta mode skipped {self.skipped:,} known pages; edits to them are not seen."] * bool(self.skipped)
-        return [*self.notes, *skipped, *self.frontier.notes(), *self.ledger.notes()]
+        blind = ["select matches nothing on any page, so nothing is being watched."] * (
+            bool(self.arguments.filters.select) and True not in self._selections
+        )
+        return [*self.notes, *blind, *skipped, *self.frontier.notes(), *self.ledger.notes()]
 
     def close(self) -> None:
         self._spool.close()

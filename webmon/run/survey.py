@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from webmon.compare.noise import habit, sift_by_rules
-from webmon.compare.outage import fingerprint, has_collapsed
+from webmon.compare.outage import fingerprints, has_collapsed
 from webmon.compare.places import Signer
 from webmon.compare.sitewide import SITEWIDE_PAGES, Tally
 from webmon.run.pages import Page
@@ -21,7 +21,7 @@ class _Front:
     known: bool
     failure: str  # why it cannot be taken as the page; empty if it can
     answered: bool  # the server gave its word on this page, be it only "not found"
-    fingerprint: str
+    marks: tuple[str, ...]  # its fingerprints, if it differs
     leads_home: bool
 
 
@@ -33,14 +33,17 @@ class Survey:
         self._known_pages = 0
         self._were: dict[str, set[str]] = defaultdict(set)  # by fingerprint: what those pages were before
         self._copies: Counter[str] = Counter()
-        self._targets: dict[str, str] = {}  # of temporary redirects: the fingerprint of those that lead there
+        self._targets: dict[
+            str, tuple[str, ...]
+        ] = {}  # of temporary redirects: the fingerprints of those that lead there
         self._dates: Counter[str] = Counter()
 
     def add(self, page: Page, leads_home: bool) -> None:
         visit, sample, difference = page.visit, page.sample, page.difference
         known = visit.stored is not None and visit.stored.state != State.ALIAS
         self._known_pages += known
-        failure, mark = sample.error, ""
+        failure = sample.error
+        marks: tuple[str, ...] = ()
         if difference and difference.edits:
             signer = Signer(visit.url, difference.new.title)
             self.tally.add(signer, sift_by_rules(difference.edits, difference.marks, ()).edits)
@@ -50,31 +53,32 @@ class Survey:
             elif has_collapsed(difference.old, difference.new) and not (visit.known and visit.known.suspect):
                 failure = "the page has next to nothing on it"
             if difference.new.selected is None and sample.status not in (301, 308) and not leads_home:
-                mark = fingerprint(visit.url, difference.new)
-                self._copies[mark] += 1
-                self._were[mark].add(fingerprint(visit.url, difference.old))
+                marks = fingerprints(visit.url, difference.new)
+                for mark, was in zip(marks, fingerprints(visit.url, difference.old), strict=True):
+                    self._copies[mark] += was != mark
+                    self._were[mark].add(was)
                 if difference.new.forward:
-                    self._targets[difference.new.forward] = mark
+                    self._targets[difference.new.forward] = marks
         if visit.depth > 1 or (sample.is_alias and not (known and difference)):
             return
         if known and not failure and not (difference and difference.edits):
             self._any_unchanged = True
         elif not self._any_unchanged or visit.is_start:
             answered = not sample.error or (sample.is_missing and visit.known is not None)
-            self._front[visit.url] = _Front(visit.is_start, known, failure, answered, mark, leads_home)
+            self._front[visit.url] = _Front(visit.is_start, known, failure, answered, marks, leads_home)
 
     def is_new_target(self, url: str) -> bool:
         """Whether a known page has begun to redirect here, for the time being."""
         return url in self._targets
 
-    def is_shared(self, mark: str) -> bool:
+    def is_shared(self, marks: tuple[str, ...]) -> bool:
         """Whether pages that used to differ from each other now all give this."""
-        were = self._were.get(mark, set()) - {mark}
-        return len(were) >= _TWINS or (
-            len(were) > 1
-            and self._copies[mark] >= self._known_pages - 1 > 0
-            and self._copies[mark] >= min(self._known_pages, _TWINS)
-        )
+        return any(map(self._is_shared, marks))
+
+    def _is_shared(self, mark: str) -> bool:
+        were = len(self._were.get(mark, set()) - {mark})
+        nearly_all = self._copies[mark] >= max(self._known_pages - 1, min(self._known_pages, _TWINS))
+        return were >= _TWINS or (were > 1 and nearly_all)
 
     @property
     def nothing_answers(self) -> bool:
@@ -84,7 +88,7 @@ class Survey:
 
     def why_down(self) -> str:
         starts = [each for each in self._front.values() if each.is_start]
-        if any(self._is_maintenance(each.fingerprint) for each in starts):
+        if any(self._is_maintenance(mark) for each in starts for mark in each.marks):
             return "its pages all give the same page"
         known = [each for each in self._front.values() if each.known]
         if self._any_unchanged or not starts:
@@ -99,10 +103,10 @@ class Survey:
         return next((f"the start page failed ({each.failure})" for each in starts if each.failure), "no page answers")
 
     def _is_maintenance(self, mark: str) -> bool:
-        return self.is_shared(mark) and self._copies[mark] * 2 >= self._known_pages
+        return self._is_shared(mark) and self._copies[mark] * 2 >= self._known_pages
 
     def _is_sound(self, url: str, page: _Front) -> bool:
-        return not (page.failure or page.leads_home or self.is_shared(page.fingerprint or self._targets.get(url, "")))
+        return not (page.failure or page.leads_home or self.is_shared(page.marks or self._targets.get(url, ())))
 
     def trusted_habits(self, page: Page) -> set[str]:
         """The page's dates that follow the clock across the site."""
