@@ -25,6 +25,7 @@ bench: .venv/made-dev
 	$(BIN)/python benchmarks/peers.py $(MANUALS)
 	$(BIN)/python benchmarks/large_pages.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/watches.py
 
 # Needs uv.
 lock:

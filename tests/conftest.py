@@ -1,9 +1,13 @@
 import os
+import uuid
+from contextlib import suppress
 
+import psycopg
 import pytest
-from driver import Driver
+from driver import Driver, wait_until
 from hypothesis import settings
 from server import Site
+from services import postgres_server, smtp_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -25,6 +29,41 @@ def other_site():
 @pytest.fixture
 def webmon(tmp_path):
     return Driver(tmp_path)
+
+
+@pytest.fixture
+def mailbox(webmon):
+    with smtp_server() as running:
+        webmon.env |= {
+            "WEBMON_SMTP_URL": f"smtp://127.0.0.1:{running.port}",
+            "WEBMON_MAIL_FROM": "Webmon <webmon@example.org>",
+        }
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """Of a new, empty database."""
+
+    def connect():
+        with suppress(psycopg.OperationalError):
+            return psycopg.connect(f"{postgres}/postgres", autocommit=True)
+
+    name = f"test_{uuid.uuid4().hex}"
+    with wait_until(connect) as connection:
+        connection.execute(f"create database {name}")
+    return f"{postgres}/{name}"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    return request.getfixturevalue("postgres_url") if request.param == "postgresql" else ""
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,7 +5,9 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,15 +75,32 @@ class Driver:
             command, env=self.env, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
 
-    def __call__(self, *arguments, status=0):
-        done = self._run([str(BIN / "webmon"), *arguments], self.folder, status)
+    @contextmanager
+    def background(self, *arguments):
+        with tempfile.TemporaryFile("w+") as log:
+            running = subprocess.Popen(
+                [BIN / "webmon", *arguments], env=self.env, cwd=self.folder, stdout=log, stderr=log
+            )
+            running.said = lambda: os.pread(log.fileno(), 1_000_000, 0).decode()
+            try:
+                yield running
+            finally:
+                running.terminate()
+                running.wait()
+                print(running.said())
+            assert "Traceback" not in running.said()
+
+    def __call__(self, *arguments, status=0, given=""):
+        done = self._run([str(BIN / "webmon"), *arguments], self.folder, status, given)
         return done.stdout if status == 0 else done.stderr
 
     def report(self, *arguments):
         return json.loads(self("report", "--format", "json", *arguments))
 
-    def _run(self, command, folder, status):
-        done = subprocess.run(command, env=self.env, cwd=folder, capture_output=True, text=True, timeout=150)
+    def _run(self, command, folder, status, given=""):
+        done = subprocess.run(
+            command, env=self.env, cwd=folder, input=given, capture_output=True, text=True, timeout=150
+        )
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr or "A fault in webmon" in done.stderr, done.stderr
         return done

@@ -77,7 +77,8 @@ def test_one_run_of_a_site_at_a_time_but_other_sites_share_the_store(site, other
     assert "1 changed" in running.communicate()[0]
 
 
-def test_first_runs_of_several_sites_can_start_together(site, webmon):
+def test_first_runs_of_several_sites_can_start_together(site, webmon, database_url):
+    webmon.env["WEBMON_DATABASE_URL"] = database_url
     site.pages = shop()
     runs = [webmon.start(site.url(), name=f"copy{number}") for number in range(4)]
     assert all("5 pages" in running.communicate()[0] and running.returncode == 0 for running in runs)

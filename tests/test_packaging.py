@@ -2,18 +2,19 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
 import sysconfig
-import urllib.parse
-import urllib.request
-from contextlib import suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from driver import BIN, ROOT, wait_until
-from server import shop
+from server import Answer, shop
+from services import Scrapyd
+
+from webmon.store.database import Database
+from webmon.store.watches import Watches
 
 
 @pytest.fixture
@@ -48,34 +49,21 @@ def test_the_installed_command_works_in_any_folder(site, webmon, source, bare_py
         assert expected in subprocess.check_output(command, env=webmon.env, cwd=webmon.folder, text=True)
 
 
+def deploy(source, node, env):
+    (source / "scrapy.cfg").write_text((ROOT / "scrapy.cfg").read_text().replace("http://localhost:6800", node.url))
+    deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=source, env=env, capture_output=True, text=True)
+    assert '"status": "ok"' in deployed.stdout, deployed.stdout + deployed.stderr
+
+
 @pytest.fixture
 def scrapyd(webmon, bare_python, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    node = tmp_path / "node"
-    node.mkdir()
-    (node / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.1\nitems_dir = items\n")
-    server = subprocess.Popen([bare_python, "-m", "scrapyd"], cwd=node, env=webmon.env, stdout=subprocess.DEVNULL)
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def call(endpoint, **form):
-        with suppress(OSError):
-            data = urllib.parse.urlencode(form, doseq=True).encode() or None
-            return json.load(opener.open(f"http://127.0.0.1:{port}/{endpoint}", data))
-
-    try:
-        wait_until(lambda: call("daemonstatus.json"))
-        yield call, port, node
-    finally:
-        server.terminate()
-        server.wait()
+    with Scrapyd(bare_python, tmp_path / "node", webmon.env) as node:
+        yield node
 
 
 def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_python):
-    call, port, node = scrapyd
-    (source / "scrapy.cfg").write_text((ROOT / "scrapy.cfg").read_text().replace("localhost:6800", f"127.0.0.1:{port}"))
-    deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=source, env=webmon.env, capture_output=True, text=True)
-    assert '"status": "ok"' in deployed.stdout, deployed.stdout + deployed.stderr
+    call, node = scrapyd.call, scrapyd.folder
+    deploy(source, scrapyd, webmon.env)
 
     def job():
         name = call(
@@ -100,3 +88,47 @@ def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_p
     (egg,) = node.glob("eggs/webmon/*.egg")
     migrate = "import sqlalchemy, webmon.store.migrations as m; assert m.upgrade(sqlalchemy.create_engine('sqlite://').connect(), None)"
     subprocess.run([bare_python, "-c", migrate], env={"PYTHONPATH": str(egg)}, cwd=node, check=True)
+
+
+def test_a_run_lost_with_its_node_is_run_again_elsewhere_and_nothing_twice(
+    site, other_site, webmon, mailbox, source, bare_python, postgres_url, tmp_path
+):
+    site.pages, other_site.pages = shop(), shop()
+    for each in (site, other_site):
+        webmon("watch", "add", each.url(), "--notify", f"at{each.server_port}@example.org")
+    webmon("run")
+    mailbox.take()
+    webmon.env["WEBMON_DATABASE_URL"] = postgres_url
+    assert "10 pages" in webmon("copy-store")
+    assert "already holds" in webmon("copy-store", status=2)
+
+    with ExitStack() as stack:
+        nodes = [
+            stack.enter_context(
+                Scrapyd(bare_python, tmp_path / name, webmon.env | {"WEBMON_HOME": str(tmp_path / name / "home")})
+            )
+            for name in ("one", "two")
+        ]
+        for node in nodes:
+            deploy(source, node, webmon.env)
+        webmon.env["WEBMON_SCRAPYD_URLS"] = ",".join(node.url for node in nodes)
+        assert "2 sites checked" in webmon("run", "--all")
+        assert [len(node.call("listjobs.json?project=webmon")["finished"]) for node in nodes] == [1, 1]
+
+        for each in (site, other_site):
+            each.pages["/prices"] = shop()["/prices"].replace("24", "26")
+            each.asked.clear()
+        stalled = site.counts["/trees/pear"] + 1
+        site.pages["/trees/pear"] = lambda asked: Answer(shop()["/trees/pear"], wait=25 * (asked.count == stalled))
+        with closing(Database(webmon.home, postgres_url)) as database:
+            Watches(database).make_due()
+        schedulers = [stack.enter_context(webmon.background("serve")) for _ in range(2)]
+        wait_until(lambda: site.requests("/trees/pear") and mailbox.messages)
+        (busy,) = wait_until(
+            lambda: len(found := [node for node in nodes if node.call("daemonstatus.json")["running"]]) == 1 and found
+        )
+        busy.kill()
+        wait_until(lambda: len(mailbox.messages) == 2 and "Nothing is waiting" in webmon("deliveries"))
+        assert all("26 euros" in text for text in mailbox.take().values())
+        assert (len(site.requests("/")), len(other_site.requests("/"))) == (2, 1)
+        assert "hush-hush" not in "".join(each.said() for each in schedulers)

@@ -92,7 +92,8 @@ def test_delta_keys_commit_with_the_run(site, webmon):
     assert len(webmon.crawl(site.url(), DELTAFETCH_ENABLED=1, DEPTH_LIMIT=1).remarks) == 3
 
 
-def test_pruning_keeps_current_versions_and_causes_no_change(site, webmon):
+def test_pruning_keeps_current_versions_and_causes_no_change(site, webmon, database_url):
+    webmon.env["WEBMON_DATABASE_URL"] = database_url
     for price in ("24", "25", "26", "27"):
         site.pages = shop() | {"/prices": shop()["/prices"].replace("24", price)}
         webmon.crawl(site.url())

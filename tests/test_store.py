@@ -1,51 +1,56 @@
 import stat
+import time
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, create_mock_engine
+from sqlalchemy import NullPool, create_engine
 
 from webmon.content.document import Capture
+from webmon.errors import WebmonError
 from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.history import History
+from webmon.store.hold import Busy, SiteHold
 from webmon.store.migrations import upgrade
-from webmon.store.rows import ChangeRecord, PageState
-from webmon.store.staging import Staging
+from webmon.store.outbox import Outbox
+from webmon.store.pruning import prune
+from webmon.store.rows import ChangeRecord, Delivered, Outcome, PageState
+from webmon.store.staging import Ending, Staging
+from webmon.store.watches import Watches
+from webmon.watching.registry import Order, register
 
 START = "https://example.org/"
+FINISHED = Ending(Outcome.FINISHED, {"new": 1}, [], {"runs": 1})
 
 
 @pytest.fixture
-def database(tmp_path):
-    opened = Database(tmp_path / "home")
+def database(tmp_path, database_url):
+    opened = Database(tmp_path / "home", database_url)
     yield opened
     opened.close()
 
 
-def test_the_migrations_build_the_schema_that_a_new_store_gets():
-    with create_engine("sqlite://").begin() as connection:
+def test_the_migrations_build_the_schema_that_a_new_store_gets(database_url):
+    with create_engine(
+        database_url.replace("://", "+psycopg://") or "sqlite://", poolclass=NullPool
+    ).begin() as connection:
         assert upgrade(connection, None)
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
 
 
-def test_the_schema_compiles_for_postgresql():
-    statements = []
-    engine = create_mock_engine(
-        "postgresql://", lambda statement, *_: statements.append(str(statement.compile(dialect=engine.dialect)))
-    )
-    schema.metadata.create_all(engine, checkfirst=False)
-    assert sum("CREATE TABLE" in each for each in statements) == len(schema.metadata.tables)
-
-
-def test_only_its_owner_can_read_the_home(database):
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (database.home, database.file)] == [0o700, 0o600]
+def test_only_its_owner_can_read_the_home(tmp_path):
+    Database(tmp_path / "home").close()
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "home", tmp_path / "home/webmon.db")] == [
+        0o700,
+        0o600,
+    ]
 
 
 def stage(database, pages):
-    staging = Staging(database, START, "", {})
+    staging = Staging(SiteHold.by_start(database, START, ""), START, {})
     for number in range(pages):
         capture = Capture(f"{START}{number}", 200, "text/plain", b"the same body " * 1000)
         state = PageState(capture.url, digest=capture.digest)
@@ -60,15 +65,55 @@ def test_staged_rows_count_only_once_published_and_a_body_is_stored_once(databas
     history = History(database)
     killed = stage(database, 2500)
     assert history.sites_with(f"{START}0") == [] and list(history.records(killed.run_id)) == []
-    killed.release()
+    killed.hold.release()
 
     staging = stage(database, 1500)
-    assert history.run(killed.run_id).outcome == "interrupted" and staging.watched() == {}
-    staging.publish({}, [], {"runs": 1}, has_news=True)
-    assert len(staging.watched()) == len(list(history.records(staging.run_id))) == 1500
+    assert history.run(killed.run_id).outcome == "interrupted" and history.sites_with(f"{START}0") == []
+    staging.end(FINISHED)
+    staging.hold.release()
+    assert len(stage(database, 0).watched()) == len(list(history.records(staging.run_id))) == 1500
     (version,) = history.versions(staging.site.id, f"{START}7")
     assert history.capture(version).body == b"the same body " * 1000
     with database.reading() as connection:
         (body,) = connection.execute(schema.bodies.select())
     assert len(body.data) < 200
     assert [run.id for run in history.runs_owed_a_record(staging.site.id)] == [staging.run_id]
+
+
+def test_a_site_is_held_by_one_run_within_a_process_and_across_them(database, database_url):
+    other = Database(database.home, database_url)
+    hold = SiteHold.by_start(database, START, "")
+    for each in (database, other):
+        with pytest.raises(Busy):
+            SiteHold.by_start(each, START, "")
+    SiteHold.by_start(other, START, "named").release()
+    hold.release()
+    SiteHold.by_start(other, START, "").release()
+    other.close()
+
+
+def test_a_run_that_was_taken_over_can_write_nothing(database):
+    lost = stage(database, 3)
+    lost.hold.release()
+    heir = stage(database, 2)
+    with pytest.raises(WebmonError, match="taken"):
+        lost.end(FINISHED)
+    heir.end(FINISHED)
+    assert [bool(History(database).sites_with(f"{START}{number}")) for number in range(3)] == [True, True, False]
+
+
+def test_pruning_keeps_what_a_waiting_delivery_needs(database):
+    with Watches(database).editing() as editor:
+        register(editor, Order({"start": START}, ("ann@example.org",)))
+    history, outbox, ids = History(database), Outbox(database), []
+    for _ in range(3):
+        staging = stage(database, 2)
+        staging.end(FINISHED)
+        history.mark_recorded(staging.run_id)
+        staging.hold.release()
+        ids.append(staging.run_id)
+    waiting = outbox.listed(Delivered.WAITING)
+    assert [delivery.run_id for delivery in waiting] == ids
+    outbox.record_attempt(waiting[0], Delivered.SENT)
+    assert prune(database, time.time()).runs == ids[:1]
+    assert len(list(history.records(ids[1]))) == 2

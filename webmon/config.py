@@ -15,13 +15,14 @@ from platformdirs import user_data_path
 from webmon.errors import WebmonError
 
 PREFIX = "WEBMON_"
-_AT_LEAST_ONE = ("WEBMON_MAX_PAGES", "WEBMON_HOOK_THREADS")
+_AT_LEAST_ONE = ("WEBMON_MAX_PAGES", "WEBMON_HOOK_THREADS", "WEBMON_PUBLIC_MAX_PAGES")
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
 class Config:
     home: Path
+    database_url: str = field(default="", repr=False)
     ca_file: Path | None = None
     changes_only: bool = False
     max_pages: int = 100_000
@@ -34,6 +35,13 @@ class Config:
     hook_fields: tuple[str, ...] = ()
     hook_threads: int = 4
     hook_timeout: float = 60
+    smtp_url: str = field(default="", repr=False)
+    mail_from: str = ""
+    scrapyd_urls: tuple[str, ...] = field(default=(), repr=False)
+    scrapyd_project: str = "webmon"
+    public_depth: int = 1
+    public_max_pages: int = 200
+    public_networks: tuple[str, ...] = ()
 
     def as_settings(self) -> dict[str, Any]:
         return {PREFIX + each.name.upper(): getattr(self, each.name) for each in fields(self)}
@@ -82,6 +90,8 @@ def _convert(name: str, value: Any, kind: Any) -> Any:
         return flag(name, value)
     if kind is int:
         return whole_number(name, value, least=int(name in _AT_LEAST_ONE))
+    if kind is str:
+        return str(value).strip()
     if kind is float:
         return seconds(name, value)
     if kind == tuple[str, ...]:

@@ -11,9 +11,8 @@ from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter, CsvItemExporter
 
 from webmon.report import rupinfo
-from webmon.spiders.site import spider_of
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+from webmon.report.cells import defused
+from webmon.spiders.site import SiteSpider
 
 
 class SafeCsvExporter(CsvItemExporter):
@@ -21,14 +20,10 @@ class SafeCsvExporter(CsvItemExporter):
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         if isinstance(value, list) and all(isinstance(line, str) for line in value):
-            return "\n".join(map(_defused, value))
+            return "\n".join(map(defused, value))
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False) if value else ""
-        return _defused(value) if isinstance(value, str) else value
-
-
-def _defused(text: str) -> str:
-    return "'" + text if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+        return defused(value) if isinstance(value, str) else value
 
 
 class RupinfoExporter(BaseItemExporter):
@@ -41,7 +36,7 @@ class RupinfoExporter(BaseItemExporter):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: BytesIO, **options: Any) -> Self:
-        return cls(file, spider_of(crawler).arguments.start, **options)
+        return cls(file, crawler.spider.arguments.start if isinstance(crawler.spider, SiteSpider) else "-", **options)
 
     def export_item(self, item: Any) -> None:
         page = ItemAdapter(item)

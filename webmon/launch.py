@@ -1,9 +1,11 @@
-"""Runs the `site` spider to its end, for `scrapy crawl` and `webmon check` alike."""
+"""Runs a spider to its end, for `scrapy crawl` and the `webmon` command alike."""
 
 import gc
 import logging
 import sys
 from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
@@ -12,13 +14,14 @@ from scrapy.settings import BaseSettings, Settings
 from webmon.config import Config, seconds, whole_number
 from webmon.errors import WebmonError
 from webmon.extensions.lifecycle import Lifecycle
-from webmon.handlers.http import tls_context
+from webmon.handlers.guard import PublicGuard
 from webmon.report.styled import printable
 from webmon.spiders.site import SiteSpider
+from webmon.store.database import Database
 from webmon.store.rows import Outcome
+from webmon.tls import tls_context
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
-_STATUS = {Outcome.FINISHED: 0, Outcome.INTERRUPTED: INTERRUPTED}
 _LEAST = {
     "DEPTH_LIMIT": 0,
     "DOWNLOAD_MAXSIZE": 0,
@@ -38,11 +41,11 @@ def new_process(given: Mapping[str, Any]) -> AsyncCrawlerProcess:
     return AsyncCrawlerProcess(settings)
 
 
-def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
+def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any], spider: str = "site") -> int:
     """Gives the exit status."""
     try:
         _check(process.settings)
-        crawler = process.create_crawler(SiteSpider)
+        crawler = process.create_crawler(spider)
         crawling = process.crawl(crawler, **arguments)
         # What is loaded by now lives to the end, and a crawl makes few cycles: spare the collector both.
         gc.freeze()
@@ -56,13 +59,33 @@ def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any]) -> int:
         return REFUSED
     lifecycle = crawler.get_extension(Lifecycle)
     assert lifecycle
-    if lifecycle.problem:
-        _complain(process.settings, lifecycle.problem)
-    return REFUSED if lifecycle.refused else _STATUS.get(lifecycle.outcome, FAILED)
+    for problem in lifecycle.problems:
+        _complain(process.settings, problem)
+    if isinstance(crawler.spider, SiteSpider):
+        if lifecycle.queued:
+            _deliver(process.settings)
+        if crawler.spider.refused:
+            return REFUSED
+    if lifecycle.outcomes[Outcome.INTERRUPTED]:
+        return INTERRUPTED
+    return FAILED if lifecycle.outcomes[Outcome.DOWN] or lifecycle.outcomes[Outcome.FAILED] else 0
+
+
+def _deliver(settings: BaseSettings) -> None:
+    """The site is watched, so its subscribers hear of this run too. A failure waits for the next try."""
+    from webmon.notify.courier import Courier
+
+    config = Config.load(settings)
+    try:
+        with closing(Database(config.home, config.database_url)) as database:
+            Courier(database, config, say=partial(_complain, settings)).deliver()
+    except WebmonError as error:
+        _complain(settings, str(error))
 
 
 def _check(settings: BaseSettings) -> None:
     config = Config.load(settings)
+    PublicGuard(config.public_networks)
     if config.ca_file:
         tls_context(config.ca_file)
     for name, least in _LEAST.items():

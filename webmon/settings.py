@@ -19,10 +19,7 @@ DEPTH_LIMIT = 2
 DOWNLOAD_MAXSIZE = 20 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
 RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
-RETRY_GIVE_UP_SUMMARY = (
-    "stderr"  # since standard output may be the feed; or "stdout", or "failure" for failed runs only
-)
-LOG_LEVEL = "DEBUG"
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 
 # Nothing listens, and nothing but the web is opened.
 TELNETCONSOLE_ENABLED = False
@@ -73,6 +70,8 @@ EXTENSIONS_BASE = {
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"csv": "webmon.exporters.SafeCsvExporter", "rupinfo": "webmon.exporters.RupinfoExporter"}
 
+# Standard output may be the feed. Also "stdout"; "news", to leave out runs with none; and "failure".
+SUMMARY = "stderr"
 LOG_LEVEL = "WARNING"
 LOG_FORMATTER = "webmon.logs.QuietLogFormatter"
 LOG_VERSIONS: list[str] = []

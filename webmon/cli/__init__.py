@@ -6,13 +6,16 @@ from typing import Annotated
 import typer
 
 from webmon import __version__
-from webmon.cli import check, hook, pages, prune, report
+from webmon.cli import check, hook, pages, prune, report, service, watch
+from webmon.cli.options import complain
 from webmon.errors import WebmonError
-from webmon.report.styled import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (check.check, report.report, pages.history, pages.diff, pages.show, prune.prune):
     app.command()(command)
+for served in (service.run, service.serve, service.deliver, service.deliveries, service.mail, service.copy_store):
+    app.command()(served)
+app.add_typer(watch.app, name="watch")
 app.add_typer(hook.app, name="hook")
 
 
@@ -33,5 +36,5 @@ def main() -> None:
     try:
         app()
     except WebmonError as error:
-        print(f"webmon: {printable(str(error))}", file=sys.stderr)
+        complain(str(error))
         sys.exit(2)

@@ -2,29 +2,22 @@ from typing import Annotated, Any
 
 import typer
 
+from webmon.cli import options
 from webmon.cli.options import Settings, parse_settings
 from webmon.errors import WebmonError
 
 
-def _several(metavar: str, help: str) -> object:
-    return typer.Option(metavar=metavar, help=help + " May be repeated.")
-
-
 def check(
-    url: Annotated[str, typer.Argument(metavar="URL", help="The page to start from.")],
-    depth: Annotated[
-        int | None, typer.Option(min=0, help="Links to follow from the start; 0 is no limit. [default: 2]")
-    ] = None,
-    scope: Annotated[str, typer.Option(metavar="site|domain|path|page", help="How far from the start to go.")] = "site",
-    allow: Annotated[list[str] | None, _several("REGEX", "Follow only addresses that match.")] = None,
-    deny: Annotated[list[str] | None, _several("REGEX", "Follow no address that matches.")] = None,
-    select: Annotated[list[str] | None, _several("CSS|XPATH", "Compare only this.")] = None,
-    ignore: Annotated[list[str] | None, _several("CSS|XPATH", "Compare all but this.")] = None,
-    ignore_text: Annotated[list[str] | None, _several("REGEX", "Leave out text that matches.")] = None,
-    name: Annotated[str, typer.Option(help="Keep a separate history under this name.")] = "",
-    concurrency: Annotated[
-        int | None, typer.Option(min=1, help="Most requests at once to one host. [default: 8]")
-    ] = None,
+    url: options.Start,
+    depth: options.Depth = None,
+    scope: options.Scope = None,
+    allow: options.Allow = None,
+    deny: options.Deny = None,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    ignore_text: options.IgnoreText = None,
+    name: options.Name = None,
+    concurrency: options.Concurrency = None,
     output: Annotated[
         list[str] | None,
         typer.Option("--output", "-O", metavar="FILE", help="Write a feed: .json, .jsonl, .csv or .rupinfo."),

@@ -1,19 +1,54 @@
 """What several subcommands share."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from webmon.config import Config
 from webmon.errors import WebmonError
+from webmon.report.styled import printable
 
 if TYPE_CHECKING:
     from webmon.store.database import Database
     from webmon.store.history import History
     from webmon.store.rows import Site
+    from webmon.store.watches import Watch
 
 Settings = Annotated[list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="Give a setting.")]
+
+
+def several(metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, help=help + " May be repeated.")
+
+
+Start = Annotated[str, typer.Argument(metavar="URL", help="The page to start from.")]
+Depth = Annotated[
+    int | None,
+    typer.Option(min=0, max=10**6, metavar="N", help="Links to follow from the start; 0 is no limit. [default: 2]"),
+]
+Scope = Annotated[str | None, typer.Option(metavar="site|domain|path|page", help="How far to go. [default: site]")]
+Allow = Annotated[list[str] | None, several("REGEX", "Follow only addresses that match.")]
+Deny = Annotated[list[str] | None, several("REGEX", "Follow no address that matches.")]
+Select = Annotated[list[str] | None, several("CSS|XPATH", "Compare only this.")]
+Ignore = Annotated[list[str] | None, several("CSS|XPATH", "Compare all but this.")]
+IgnoreText = Annotated[list[str] | None, several("REGEX", "Leave out text that matches.")]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Keep a separate history under this name.")]
+Concurrency = Annotated[
+    int | None, typer.Option(min=1, max=1000, metavar="N", help="Most requests at once to one host. [default: 8]")
+]
+
+
+def given_only(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def complain(message: str) -> None:
+    print(f"webmon: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def load_config(pairs: list[str] | None) -> Config:
+    return Config.load(parse_settings(pairs))
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:
@@ -23,32 +58,43 @@ def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def open_database(home: Path) -> "Database":
+def open_database(config: Config, create: bool = False) -> "Database":
     from webmon.store.database import Database
 
-    if not (home / "webmon.db").exists():
-        raise WebmonError(f"Nothing is stored in {home} yet; start with: webmon check URL")
-    return Database(home)
+    if not (create or config.database_url or (config.home / "webmon.db").exists()):
+        raise WebmonError(f"Nothing is stored in {config.home} yet; start with: webmon check URL")
+    return Database(config.home, config.database_url)
 
 
 def open_history(pairs: list[str] | None) -> "History":
     from webmon.store.history import History
 
-    return History(open_database(Config.load(parse_settings(pairs)).home))
+    return History(open_database(load_config(pairs)))
+
+
+Known = TypeVar("Known", "Site", "Watch")
+
+
+def matching_sites(known: list[Known], typed: str) -> list[Known]:
+    """By name, or else by start."""
+    from webmon.run.arguments import spellings
+
+    named = [each for each in known if each.name and each.name == typed]
+    starts = [] if named or " " in typed.strip() else spellings(typed, "The site")
+    return named or [each for each in known if each.start in starts]
+
+
+def one_site(found: list[Known], typed: str) -> Known:
+    """The one with no name, and the operator's before the public's."""
+    first = min(found, key=lambda each: (each.public, each.name))
+    if first.name and any(each.name != first.name for each in found if not each.public):
+        names = sorted({each.name for each in found if each.name})
+        raise WebmonError(f"Several sites start at {typed}; name one of: {', '.join(names)}.")
+    return first
 
 
 def find_site(history: "History", typed: str) -> "Site":
-    """By its name, or else by its start."""
-    from webmon.run.arguments import parse_address
-
-    sites = history.sites()
-    found = [site for site in sites if site.name == typed]
-    if not found and " " not in typed.strip():
-        start = parse_address(typed, "The site")
-        starts = [start] if "://" in typed else [start, start.replace("https", "http", 1)]
-        found = sorted((site for site in sites if site.start in starts), key=lambda site: site.name)
+    found = matching_sites(history.sites(), typed)
     if not found:
         raise WebmonError(f"No site with the name or start {typed} has been checked.")
-    if len(found) > 1 and found[0].name:
-        raise WebmonError(f"Several sites start at {typed}; name one of: {', '.join(site.name for site in found)}.")
-    return found[0]
+    return one_site(found, typed)

@@ -17,12 +17,10 @@ SiteName = Annotated[str | None, typer.Option(help="The site's start URL or name
 
 def _page(url: str, site: str | None, settings: list[str] | None) -> "PageHistory":
     from webmon.report.page import PageHistory
-    from webmon.run.arguments import parse_address
+    from webmon.run.arguments import spellings
 
     stored = open_history(settings)
-    address = parse_address(url, "The page")
-    spellings = [address] if "://" in url else [address, address.replace("https", "http", 1)]
-    return PageHistory(stored, spellings, find_site(stored, site).id if site else None)
+    return PageHistory(stored, spellings(url, "The page"), find_site(stored, site).id if site else None)
 
 
 def history(url: Url, site: SiteName = None, settings: Settings = None) -> None:

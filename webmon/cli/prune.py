@@ -20,14 +20,12 @@ def prune(
 
     config = Config.load(parse_settings(settings))
     days = config.keep_days if keep_days is None else keep_days
-    database = open_database(config.home)
-    size = database.file.stat().st_size
+    database = open_database(config)
     pruned = pruning.prune(database, time.time() - days * 86_400)
     drop_records(config.home, pruned.runs)
-    freed = max(0, size - database.file.stat().st_size) / 1e6
     print(
         f"Dropped {counted(len(pruned.runs), 'run')} and {counted(pruned.versions, 'version')} "
-        f"older than {counted(days, 'day')}; {freed:,.1f} MB freed."
+        f"older than {counted(days, 'day')}; {pruned.freed / 1e6:,.1f} MB freed."
     )
     for start in pruned.busy:
         print(f"{start} is being checked, and was left alone.")

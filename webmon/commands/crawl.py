@@ -16,7 +16,7 @@ class Command(crawl.Command):
             self.settings.set("LOG_LEVEL", "INFO", priority="project")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args == ["site"] and isinstance(self.crawler_process, AsyncCrawlerProcess):
-            self.exitcode = launch(self.crawler_process, opts.spargs)
+        if args in (["site"], ["watches"]) and isinstance(self.crawler_process, AsyncCrawlerProcess):
+            self.exitcode = launch(self.crawler_process, opts.spargs, args[0])
         else:
             super().run(args, opts)

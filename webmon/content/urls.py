@@ -91,6 +91,11 @@ def origin_of(url: str) -> str:
     return found[0] if found else ""
 
 
+def host_of(url: str) -> str:
+    """With its port, and without www."""
+    return _bare(origin_of(url))
+
+
 def identity(url: str) -> str:
     """Equal for addresses that differ only in the order of their parameters."""
     if "&" not in url:

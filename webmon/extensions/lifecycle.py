@@ -1,103 +1,81 @@
-"""Opens the run before the first request, and commits it after the feeds are closed."""
+"""Opens the store and the run before the first request, and commits each run."""
 
-import asyncio
+from collections import Counter
 from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from twisted.python.failure import Failure
 
 from webmon.errors import WebmonError
 from webmon.extensions.feeds import CheckedFeedExporter
 from webmon.report.records import write_due_records
+from webmon.run.closing import check_filters, ending_of
 from webmon.run.site import SiteRun
+from webmon.spiders.host import HostSpider
 from webmon.spiders.site import SiteSpider
 from webmon.store.database import Database
 from webmon.store.history import History
+from webmon.store.hold import SiteHold
 from webmon.store.rows import NEWS, Outcome
 
-run_ended = object()  # signal; sent with `history` and `run_id`
-run_refused = object()  # signal; sent with `why`, before any page is asked for
+run_ended = object()  # signal; sent with `history`, `run_id` and `uneventful`
 
 
 class Lifecycle:
-    def __init__(self, crawler: Crawler, spider: SiteSpider) -> None:
+    def __init__(self, crawler: Crawler, spider: HostSpider) -> None:
         self._crawler = crawler
         self._spider = spider
-        self._config = spider.config
         self._reason = ""
-        self._fault = ""
-        self._stopping: asyncio.Task[None] | None = None
-        self.outcome = Outcome.INTERRUPTED
-        self.refused = False
-        self.problem = ""  # one that the store could not be told of
-        self._database = Database(self._config.home)
-        settings = crawler.settings
-        window = 2 * settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self.run = SiteRun(
-            self._database, self._config, spider.arguments, settings.getint("DEPTH_LIMIT"), window, spider.hook_use
-        )
-        spider.host(self.run)
-        crawler.signals.connect(self._on_fault, signals.spider_error)
-        crawler.signals.connect(self._on_fault, signals.item_error)
-        crawler.signals.connect(self._on_refused, run_refused)
+        self.outcomes: Counter[Outcome] = Counter()
+        self.problems: list[str] = []  # those that the store could not be told of
+        self.queued = 0  # deliveries
+        self.database = Database(spider.config.home, spider.config.database_url)
+        self._history = History(self.database)
+        if isinstance(spider, SiteSpider):
+            hold = SiteHold.by_start(self.database, spider.arguments.start, spider.arguments.name)
+            check_filters(hold, spider.arguments)
+            spider.open_run(hold, spider.arguments, crawler.settings.getint("DEPTH_LIMIT"))
         crawler.signals.connect(self._on_closed, signals.spider_closed)
-        crawler.signals.connect(self._end, signals.engine_stopped)
+        crawler.signals.connect(self._on_stopped, signals.engine_stopped)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, SiteSpider):
+        if not isinstance(crawler.spider, HostSpider):
             raise NotConfigured
         return cls(crawler, crawler.spider)
-
-    def _on_fault(self, failure: Failure) -> None:
-        error = failure.value
-        if not self._fault:
-            self._fault = str(error) if isinstance(error, WebmonError) else f"A fault in webmon: {error!r}."
-            self._stopping = asyncio.create_task(self._crawler.stop_async())
-
-    def _on_refused(self, why: str) -> None:
-        self.refused, self._fault = True, why
 
     def _on_closed(self, reason: str) -> None:
         self._reason = reason
 
-    def _end(self) -> None:
-        history = History(self._database)
-        try:
-            self.outcome = self._commit()
-            if self.outcome == Outcome.FINISHED:
-                write_due_records(history, self.run.staging.site.id, self._config.home)
-        except WebmonError as error:
-            self.outcome, self.problem = Outcome.FAILED, str(error)
-        else:
-            self._crawler.signals.send_catch_log(run_ended, history=history, run_id=self.run.staging.run_id)
-        finally:
-            self.run.close()
-            self._database.close()
-
-    def _commit(self) -> Outcome:
-        run, counts = self.run, self.run.ledger.counts
+    def _on_stopped(self) -> None:
+        """By now the feeds are closed."""
         feeds = self._crawler.get_extension(CheckedFeedExporter)
-        if fault := self._fault or (feeds.failure if feeds else ""):
-            outcome, why = Outcome.FAILED, fault
-        elif self._reason != "finished":
-            outcome, why = Outcome.INTERRUPTED, f"The run was stopped ({self._reason})."
-        elif run.why_down:
-            outcome, why = Outcome.DOWN, f"The site is down: {run.why_down}."
-        elif not run.is_complete:
-            outcome, why = Outcome.FAILED, "A fault in webmon: the run ended with pages unchecked."
+        for run in list(self._spider.judges):
+            run.fault = run.fault or (feeds.failure if feeds else "")
+            self.end(run, stopped_by="" if self._reason == "finished" else self._reason)
+        self.database.close()
+
+    def end(self, run: SiteRun, stopped_by: str = "", due_at: dict[int, float] | None = None) -> None:
+        ending = ending_of(run, self._spider.judges.pop(run).probe, stopped_by)
+        ending.due_at = due_at or {}
+        try:
+            run.staging.end(ending)
+            self.queued += run.staging.queued
+            news = any(ending.counts[change] for change in NEWS)
+            write_due_records(self._history, run.staging.site.id, run.config.home)
+            uneventful = ending.outcome == Outcome.FINISHED and (run.staging.baseline or not news)
+            self._crawler.signals.send_catch_log(
+                run_ended, history=self._history, run_id=run.staging.run_id, uneventful=uneventful
+            )
+        except WebmonError as error:
+            self.fail(str(error))
         else:
-            probe = self._spider.judges[run].probe
-            memory = {
-                "route": run.route.hops,
-                "runs": run.number,
-                "not_found": probe.memory,
-                "catch_all": probe.is_catch_all,
-            }
-            run.staging.publish(counts, run.all_notes(), memory, has_news=any(counts[change] for change in NEWS))
-            return Outcome.FINISHED
-        errors = dict.fromkeys(counts, 0) | {"error": counts["error"] if outcome == Outcome.DOWN else 0}
-        run.staging.abandon(outcome, errors, [why])
-        return outcome
+            self.outcomes[ending.outcome] += 1
+        finally:
+            run.close()
+
+    def fail(self, problem: str) -> None:
+        self.outcomes[Outcome.FAILED] += 1
+        if problem not in self.problems:
+            self.problems.append(problem)

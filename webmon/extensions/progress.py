@@ -7,11 +7,11 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webmon.spiders.site import SiteSpider
+from webmon.spiders.host import HostSpider
 
 
 class Progress:
-    def __init__(self, crawler: Crawler, spider: SiteSpider) -> None:
+    def __init__(self, crawler: Crawler, spider: HostSpider) -> None:
         from rich.console import Console
         from rich.live import Live
         from rich.spinner import Spinner
@@ -32,7 +32,7 @@ class Progress:
     def from_crawler(cls, crawler: Crawler) -> Self:
         settings = crawler.settings
         logs_here = not settings["LOG_FILE"] and settings["LOG_LEVEL"] in ("DEBUG", "INFO")
-        if not (isinstance(crawler.spider, SiteSpider) and sys.stderr.isatty()) or logs_here:
+        if not (isinstance(crawler.spider, HostSpider) and sys.stderr.isatty()) or logs_here:
             raise NotConfigured
         return cls(crawler, crawler.spider)
 

@@ -26,7 +26,9 @@ class Summary:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def _print(self, history: History, run_id: int) -> None:
+    def _print(self, history: History, run_id: int, uneventful: bool) -> None:
+        if uneventful and self._where == "news":
+            return
         run = history.run(run_id)
         assert run
         lines = summary(build_report(history, run, whole_pages=False))
@@ -35,4 +37,4 @@ class Summary:
         if run.outcome != Outcome.FINISHED:
             show(lines, sys.stderr)
         elif self._where != "failure":
-            show(lines, sys.stdout if self._where == "stdout" else sys.stderr)
+            show(lines, sys.stderr if self._where == "stderr" else sys.stdout)

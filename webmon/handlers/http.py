@@ -5,13 +5,9 @@ Scrapy's own handler can be given no CA file, and knows no certificate authoriti
 
 import asyncio
 import os
-import ssl
 import time
-from functools import cache
-from pathlib import Path
 
 import aiohttp
-import certifi
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
@@ -21,24 +17,26 @@ from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from webmon.config import Config
-from webmon.errors import WebmonError
 from webmon.handlers.decoding import ACCEPTED, CUT_OFF, decoded
+from webmon.handlers.guard import NOT_PUBLIC, PublicGuard
 from webmon.run.failures import Refusal
+from webmon.run.sampler import RUN
+from webmon.tls import tls_context
 
 _LONGEST_HEADER = 65_536  # content security policies outgrow aiohttp's default
 
 
-@cache
-def tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if not context.get_ca_certs():
-        context.load_verify_locations(certifi.where())
-    if ca_file:
-        try:
-            context.load_verify_locations(ca_file)
-        except OSError as error:
-            raise WebmonError(f"WEBMON_CA_FILE {ca_file} is not a readable PEM file: {error.strerror}.") from None
-    return context
+def _session(socket_factory: aiohttp.SocketFactoryType | None) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, keepalive_timeout=4, socket_factory=socket_factory),
+        headers={"Accept-Encoding": ACCEPTED},
+        auto_decompress=False,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(),
+        max_headers=1_000,
+        max_line_size=_LONGEST_HEADER,
+        max_field_size=_LONGEST_HEADER,
+    )
 
 
 class HttpHandler(BaseDownloadHandler):
@@ -50,20 +48,14 @@ class HttpHandler(BaseDownloadHandler):
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._largest = settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
-        self._ca_file = Config.load(settings).ca_file
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
-            headers={"Accept-Encoding": ACCEPTED},
-            auto_decompress=False,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            max_line_size=_LONGEST_HEADER,
-            max_headers=1_000,
-            max_field_size=_LONGEST_HEADER,
-        )
+        config = Config.load(settings)
+        self._ca_file = config.ca_file
+        self._session = _session(None)
+        self._public_session = _session(PublicGuard(config.public_networks).open_socket)
 
     async def close(self) -> None:
         await self._session.close()
+        await self._public_session.close()
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -80,6 +72,8 @@ class HttpHandler(BaseDownloadHandler):
         except aiohttp.ClientSSLError as error:
             raise DownloadFailedError(f"no TLS connection to {error.host}: {error.os_error.strerror}") from None
         except aiohttp.ClientConnectorError as error:
+            if NOT_PUBLIC in str(error.os_error):
+                raise Refusal(NOT_PUBLIC) from None
             why = os.strerror(error.errno) if error.errno else "the connection failed"
             raise DownloadFailedError(f"no connection to {error.host}:{error.port}: {why}") from None
         except aiohttp.ClientPayloadError:
@@ -98,7 +92,8 @@ class HttpHandler(BaseDownloadHandler):
         ]
         secure = request.url.startswith("https:")
         for_proxy = [pair for pair in headers if secure and pair[0] == "Proxy-Authorization"]  # for the tunnel
-        async with self._session.request(
+        public = RUN in request.meta and request.meta[RUN].public
+        async with (self._public_session if public else self._session).request(
             request.method,
             URL(request.url, encoded=True),
             data=request.body or None,

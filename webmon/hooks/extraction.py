@@ -1,6 +1,5 @@
 """Adds the hooks' results to a sample, as lines of its content, and finds the old values to compare with."""
 
-import asyncio
 from typing import Any
 
 from scrapy.http import Headers, HtmlResponse, Response
@@ -12,6 +11,7 @@ from webmon.content.reader import is_html, read
 from webmon.hooks.base import Query
 from webmon.hooks.layer import HookLayer
 from webmon.hooks.pool import Pool
+from webmon.hooks.running import RunHooks
 from webmon.run.pages import HookResult, Sample, Visit
 from webmon.run.site import SiteRun
 
@@ -19,18 +19,18 @@ _NOT_KEPT = ("set-cookie", "date", "age", "content-length")
 
 
 class Extraction:
-    def __init__(self, layer: HookLayer, at_once: int) -> None:
+    def __init__(self, layer: HookLayer) -> None:
         self._layer = layer
-        self._room = asyncio.Semaphore(at_once)  # bounds the stored bodies that are in memory
 
     async def __call__(self, run: SiteRun, visit: Visit, sample: Sample, first_look: bool) -> None:
         if sample.error or sample.forward or (sample.capture is None and visit.stored is None):
             return
-        async with self._room:
-            await self._extract(run, visit, sample, first_look)
+        if hooks := self._layer.of.get(run):
+            async with hooks.room:
+                await self._extract(hooks, visit, sample, first_look)
 
-    async def _extract(self, run: SiteRun, visit: Visit, sample: Sample, first_look: bool) -> None:
-        stored = visit.stored
+    async def _extract(self, hooks: RunHooks, visit: Visit, sample: Sample, first_look: bool) -> None:
+        run, stored = hooks.run, visit.stored
         kept = (stored and stored.results) or {}
         if sample.capture is None:  # a 304. The hook is run all the same: it may read more than the body
             assert stored
@@ -42,17 +42,17 @@ class Extraction:
             sample.headers = {**kept.get("headers", {}), **sample.headers, "content-type": stored.content_type}
         entries: dict[str, Any] = {}
         old: dict[str, dict[str, Any]] = {}
-        for pool in self._layer.pools:
+        for pool in hooks.pools:
             name, before = pool.spec.name, kept.get("hooks", {}).get(pool.spec.name)
             query = Query(visit.url, visit.depth, _response(sample.capture, sample.headers))
-            parsed = await self._layer.parse(pool, run, query, first_look)
+            parsed = await hooks.parse(pool, query, first_look)
             if parsed and parsed.success:
                 entries[name] = {
                     "mark": pool.spec.mark,
                     "values": parsed.values or {},
                     "dropped": parsed.values is None,
                 }
-                old[name] = await self._old_values(pool, run, visit, sample, parsed.values or {}) if stored else {}
+                old[name] = await self._old_values(pool, hooks, visit, sample, parsed.values or {}) if stored else {}
                 sample.hook_results[name] = HookResult(
                     True, parsed.values, parsed.rules.identities(parsed.values or {})
                 )
@@ -73,7 +73,7 @@ class Extraction:
             )
 
     async def _old_values(
-        self, pool: Pool, run: SiteRun, visit: Visit, sample: Sample, new: dict[str, Any]
+        self, pool: Pool, hooks: RunHooks, visit: Visit, sample: Sample, new: dict[str, Any]
     ) -> dict[str, Any]:
         """The stored values, or else the old version read the new way, so that a changed hook is no change."""
         stored, spec = visit.stored, pool.spec
@@ -90,8 +90,8 @@ class Extraction:
             again = {}
         elif stored.digest != sample.capture.digest:
             headers = {**kept.get("headers", sample.headers), "content-type": stored.content_type}
-            query = Query(visit.url, visit.depth, _response(run.staging.capture(stored), headers))
-            if parsed := await self._layer.parse_old(pool, run, query):
+            query = Query(visit.url, visit.depth, _response(hooks.run.staging.capture(stored), headers))
+            if parsed := await hooks.parse_old(pool, query):
                 again = (parsed.success and parsed.values) or {}
         merged = again | values
         return {key: merged[key] for key in spec.wanted if key in merged}

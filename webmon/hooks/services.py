@@ -15,18 +15,16 @@ from webmon.hooks.pool import Pool, Worker
 from webmon.run.failures import describe_exception
 from webmon.run.pages import Visit
 from webmon.run.sampler import Errand
-from webmon.run.site import SiteRun
 
 if TYPE_CHECKING:
-    from webmon.hooks.layer import HookLayer
+    from webmon.hooks.running import RunHooks
 
 
 @dataclass
 class CrawlServices:
     """For one call of one method."""
 
-    layer: "HookLayer"
-    run: SiteRun
+    hooks: "RunHooks"
     url: str
     level: int
     offline: bool = False  # an old version is being read again
@@ -44,7 +42,7 @@ class CrawlServices:
         return self._in_the_crawl(self.fetch(method, url, **options))
 
     def call(self, hook: str | type[Hook], url: str, overrides: Mapping[str, Any] | None) -> Any:
-        return self._in_the_crawl(self.layer.call(self, hook, url, overrides))
+        return self._in_the_crawl(self.hooks.call(self, hook, url, overrides))
 
     def _in_the_crawl(self, work: Coroutine[Any, Any, Any]) -> Any:
         """An awaitable in an async method; in a plain one, the result."""
@@ -52,7 +50,7 @@ class CrawlServices:
             work.close()
             self.wanted_the_network = True
             raise HookRequestError("no request is made for an old version")
-        future = asyncio.run_coroutine_threadsafe(work, self.layer.loop)
+        future = asyncio.run_coroutine_threadsafe(work, self.hooks.loop)
         try:
             asyncio.get_running_loop()
         except RuntimeError:
@@ -70,17 +68,17 @@ class CrawlServices:
     ) -> Response:
         target = resolve(self.url, url) or ""
         address = normalise(target)
-        if address is None or not self.run.route.open_to_hooks(address):
+        if address is None or not self.hooks.run.route.open_to_hooks(address):
             raise HookRequestError(f"{url} is outside the run's scope")
         sent = dict(headers or {})
         if form is not None:
             body, sent = urlencode(form, doseq=True), {"Content-Type": "application/x-www-form-urlencoded", **sent}
         elif json is not None:
             body, sent = json_module.dumps(json), {"Content-Type": "application/json", **sent}
-        errand = Errand(self.run, Visit(address, self.level), first_look=False, for_hook=True, with_cookies=True)
+        errand = Errand(self.hooks.run, Visit(address, self.level), first_look=False, for_hook=True, with_cookies=True)
         request = errand.request(target.partition("#")[0], method=method, headers=sent, body=body)
         request.meta["dont_retry"] = request.method not in ("GET", "HEAD")
         try:
-            return await self.layer.crawler.engine.download_async(request)
+            return await self.hooks.crawler.engine.download_async(request)
         except Exception as error:  # noqa: BLE001 - one type for the hook to catch
             raise HookRequestError(f"{url}: {describe_exception(error)}") from None

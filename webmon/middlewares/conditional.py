@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webmon.run.ledger import DAY, time_since
-from webmon.run.sampler import ERRAND, Errand, header, http_date
+from webmon.run.sampler import ERRAND, RUN, Errand, header, http_date
 
 _TRUSTED_FOR = 7 * DAY
 _SPREAD = DAY  # so that a site's full reads do not all fall on one run
@@ -31,8 +31,7 @@ class ConditionalMiddleware:
             request.headers[b"If-Modified-Since"] = known.last_modified
 
     def process_response(self, request: Request, response: Response) -> Response:
-        errand: Errand | None = request.meta.get(ERRAND)
-        run = errand.run if errand else request.meta.get("webmon_run")
+        run = request.meta.get(RUN)
         if run and (served := http_date(header(response, b"Date"))):
             run.skew = served - time.time()
         return response

@@ -13,7 +13,7 @@ from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
 from webmon.config import Config
-from webmon.content.urls import WEB_SCHEMES, origin_of
+from webmon.content.urls import WEB_SCHEMES, host_of
 from webmon.run.failures import Refusal
 from webmon.run.sampler import header, http_date
 
@@ -94,7 +94,7 @@ class PaceMiddleware:
         self._pace(url).delay = seconds
 
     def _pace(self, url: str) -> Pace:
-        return self._paces[origin_of(url).partition("://")[2].removeprefix("www.")]
+        return self._paces[host_of(url)]
 
     async def process_request(self, request: Request) -> None:
         if request.url.startswith(WEB_SCHEMES):

@@ -12,7 +12,7 @@ from scrapy.http import Response
 from webmon.content.urls import WEB_SCHEMES, origin_of
 from webmon.middlewares.pace import PaceMiddleware
 from webmon.run.failures import Barred, Refusal, describe_exception, describe_status
-from webmon.run.sampler import ERRAND, Errand, redirect_target
+from webmon.run.sampler import ERRAND, Errand, redirect_target, run_meta
 
 _MOST_REDIRECTS = 5
 _LONGEST = 512_000  # bytes read; the RFC's floor
@@ -22,7 +22,9 @@ class RobotsMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
-        self._rules: dict[str, asyncio.Task[Protego | str | None]] = {}  # a string says why they cannot be read
+        self._rules: dict[
+            tuple[str, bool], asyncio.Task[Protego | str | None]
+        ] = {}  # a string says why they cannot be read
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -35,9 +37,10 @@ class RobotsMiddleware:
         if errand is None:
             return
         origin = origin_of(request.url)
-        if origin not in self._rules:
-            self._rules[origin] = asyncio.create_task(self._fetch(origin, errand))
-        rules = await self._rules[origin]
+        key = origin, errand.run.public
+        if key not in self._rules:
+            self._rules[key] = asyncio.create_task(self._fetch(origin, errand))
+        rules = await self._rules[key]
         if isinstance(rules, str):
             raise Refusal(rules)
         if rules and not rules.can_fetch(request.url, self._agent):
@@ -61,7 +64,7 @@ class RobotsMiddleware:
 
     async def _download(self, url: str, errand: Errand) -> Response:
         for _ in range(_MOST_REDIRECTS + 1):
-            response = await self._crawler.engine.download_async(Request(url, meta={"webmon_run": errand.run}))
+            response = await self._crawler.engine.download_async(Request(url, meta=run_meta(errand.run, url)))
             url = redirect_target(response) or ""
             if not (url.startswith(WEB_SCHEMES) and errand.run.route.scope.on_site(url)):
                 break

@@ -2,11 +2,12 @@ from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 
 from webmon.compare.edits import added_lines, removed_lines
 from webmon.content.document import media_type
 from webmon.items import PageItem
-from webmon.spiders.site import spider_of
+from webmon.spiders.host import spider_of
 from webmon.store.rows import Change
 
 
@@ -23,6 +24,8 @@ class DetectPipeline:
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, PageItem):
             return item
+        if item.run.fault:
+            raise DropItem("its run has failed", log_level="DEBUG")
         verdict = item.page.verdict = await spider_of(self._crawler).judges[item.run].judge(item.page)
         sample, known = verdict.sample, item.page.visit.known
         good = verdict.change not in (Change.ERROR, Change.GONE)

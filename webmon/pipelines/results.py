@@ -5,8 +5,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webmon.items import PageItem
-from webmon.middlewares.hooks import HookMiddleware
-from webmon.spiders.site import SiteSpider
+from webmon.spiders.host import HostSpider, spider_of
 
 
 class ResultsPipeline:
@@ -17,16 +16,17 @@ class ResultsPipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not (isinstance(crawler.spider, SiteSpider) and crawler.spider.hooks):
+        if not (isinstance(crawler.spider, HostSpider) and crawler.spider.hooks):
             raise NotConfigured
         return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
-        hooks = self._crawler.get_spider_middleware(HookMiddleware)
+        layer = spider_of(self._crawler).hook_layer
+        hooks = layer.of.get(item.run) if isinstance(item, PageItem) and layer else None
         if not (isinstance(item, PageItem) and item.page.verdict and hooks) or item.page.verdict.error:
             return item
         for name, result in item.page.verdict.sample.hook_results.items():
-            if result.values is None or hooks.layer.is_duplicate(item.run, name, result.identities):
+            if result.values is None or hooks.is_duplicate(name, result.identities):
                 item.withheld.add(name)
             else:
                 ItemAdapter(item)["results"][name] = {**result.values, "success": result.success}

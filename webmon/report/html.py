@@ -1,23 +1,33 @@
-"""A report as one self-contained page."""
+"""A report as one self-contained page, or as a mail's HTML part."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from functools import cache
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from webmon.report.model import Report
 from webmon.report.rows import in_brief, rows, shortened
 from webmon.report.styled import printable
-from webmon.report.text import counted, headline, moment
+from webmon.report.text import alert_lines, counted, headline, moment, news_line
 
 
-def render(report: Report) -> str:
+@cache
+def templates(*loaders: BaseLoader) -> Environment:
     environment = Environment(
-        loader=PackageLoader("webmon.report"),
+        loader=ChoiceLoader([*loaders, PackageLoader("webmon.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.globals.update(
-        rows=rows, in_brief=in_brief, shortened=shortened, counted=counted, headline=headline, moment=moment
-    )
-    return environment.get_template("report.html").render(report=report, run=report.run)
+    helpers = (rows, in_brief, shortened, counted, headline, moment, news_line, alert_lines)
+    environment.globals.update({helper.__name__: helper for helper in helpers})
+    return environment
+
+
+def render(report: Report) -> str:
+    return templates().get_template("report.html").render(report=report, run=report.run)
+
+
+def render_mail(report: Report, unsubscribe: str) -> str:
+    return templates().get_template("mail.html").render(report=report, run=report.run, unsubscribe=unsubscribe)

@@ -7,7 +7,7 @@ from webmon.compare.edits import Edit, added_lines, removed_lines
 from webmon.compare.sitewide import SITEWIDE_PAGES, SitewideChange, fold
 from webmon.report.rows import in_brief
 from webmon.store.history import History
-from webmon.store.rows import NEWS, Change, ChangeRecord, Run
+from webmon.store.rows import NEWS, Alert, Change, ChangeRecord, Run
 
 _ORDER = {Change.CHANGED.value: 0, Change.NEW.value: 1, Change.GONE.value: 2}
 
@@ -36,6 +36,10 @@ def build_report(history: History, run: Run, whole_pages: bool = True) -> Report
         record if whole_pages or record.change == Change.CHANGED else replace(record, edits=[])
         for record in history.records(run.id)
     ]
+    return report_of(run, records)
+
+
+def report_of(run: Run, records: list[ChangeRecord]) -> Report:
     changed = [record for record in records if record.change == Change.CHANGED]
     sitewide, own = fold({each.url: (each.title, [edit for edit in each.edits if not edit.rule]) for each in changed})
     restless: dict[tuple[str, str], Restless] = {}
@@ -80,6 +84,16 @@ def as_json(report: Report) -> dict[str, Any]:
         ],
         "noise": [{"url": page.url, **vars(noise)} for page in report.noisy for noise in page.noise],
         "notes": run.notes,
+        "baseline": run.baseline,
+        "alerts": [
+            {
+                "url": each.url,
+                "subject": each.subject,
+                "state": "failing" if each.failure else "recovered",
+                "error": each.failure or None,
+            }
+            for each in map(Alert._make, run.alerts)
+        ],
     }
 
 

@@ -1,6 +1,5 @@
 """The rupinfo record on disk for each run with changes."""
 
-import os
 from pathlib import Path
 
 from webmon.errors import WebmonError
@@ -24,10 +23,7 @@ def write_due_records(history: History, site_id: int, home: Path) -> None:
         draft = file.with_suffix(".part")
         try:
             folder.mkdir(mode=0o700, exist_ok=True)
-            with draft.open("wb") as out:
-                out.write(record_of(history, run))
-                out.flush()
-                os.fsync(out.fileno())
+            draft.write_bytes(record_of(history, run))
             draft.replace(file)
         except OSError as error:
             raise WebmonError(f"Run {run.id} is stored, but {file} cannot be written: {error.strerror}.") from None

@@ -18,7 +18,8 @@ class Row(NamedTuple):
     brief: str = ""  # the marked words again, for where marks cannot be shown
 
 
-def rows(edits: list[Edit]) -> Iterator[Row]:
+def rows(edits: list[Edit], whole: bool = False) -> Iterator[Row]:
+    """Unless `whole`, a long line is cut down to what is near its marks."""
     heading = ""
     for number, block in enumerate(_blocks(edits)):
         first, last = block[0], block[-1]
@@ -32,7 +33,7 @@ def rows(edits: list[Edit]) -> Iterator[Row]:
                 "context", [(first.before if len(first.before) <= _CONTEXT else "…" + first.before[-_CONTEXT:], False)]
             )
         for edit in block:
-            yield from edit_rows(edit)
+            yield from edit_rows(edit, whole)
         if last.after:
             yield Row("context", [(shortened(last.after, _CONTEXT), False)])
 
@@ -48,15 +49,15 @@ def _blocks(edits: list[Edit]) -> list[list[Edit]]:
     return blocks
 
 
-def edit_rows(edit: Edit) -> Iterator[Row]:
+def edit_rows(edit: Edit, whole: bool = False) -> Iterator[Row]:
     if edit.is_field and edit.swaps:
         (name, _, old), new = edit.old.partition(": "), edit.new.partition(": ")[2]
         yield Row("field", [(f"{name}: {old} -> ", False), (new, True)])
     elif edit.moved and not edit.swaps:
         yield Row("moved", [(edit.new, False)])
     elif edit.swaps:
-        yield Row("removed", _marked(edit.old, [swap.old for swap in edit.swaps]))
-        yield Row("added", _marked(edit.new, [swap.new for swap in edit.swaps]), in_brief(edit))
+        yield Row("removed", _marked(edit.old, [swap.old for swap in edit.swaps], whole))
+        yield Row("added", _marked(edit.new, [swap.new for swap in edit.swaps], whole), in_brief(edit))
     else:
         yield from (Row("removed", [(line, False)]) for line in edit.old.split("\n") if line)
         yield from (Row("added", [(line, False)]) for line in edit.new.split("\n") if line)
@@ -72,17 +73,17 @@ def merged(line: str, spans: list[Span]) -> list[Span]:
     return joined
 
 
-def _marked(line: str, spans: list[Span]) -> list[tuple[str, bool]]:
+def _marked(line: str, spans: list[Span], whole: bool) -> list[tuple[str, bool]]:
     pieces, at = [], 0
     for span in merged(line, spans):
-        pieces += [(_elided(line[at : span.start], head=at > 0, tail=True), False), (span.of(line), True)]
+        pieces += [(_elided(line[at : span.start], at > 0, True, whole), False), (span.of(line), True)]
         at = span.end
-    pieces.append((_elided(line[at:], head=True, tail=False), False))
+    pieces.append((_elided(line[at:], True, False, whole), False))
     return [piece for piece in pieces if piece[0]]
 
 
-def _elided(text: str, head: bool, tail: bool) -> str:
-    if len(text) <= 3 * _AROUND:
+def _elided(text: str, head: bool, tail: bool, whole: bool) -> str:
+    if whole or len(text) <= 3 * _AROUND:
         return text
     return (text[:_AROUND] if head else "") + "…" + (text[-_AROUND:] if tail else "")
 

@@ -7,7 +7,7 @@ from webmon.compare.edits import Edit
 from webmon.report.model import Report
 from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
 from webmon.report.styled import WITHOUT_COLOUR, Line
-from webmon.store.rows import Change, ChangeRecord, Outcome, Run
+from webmon.store.rows import Alert, Change, ChangeRecord, Outcome, Run
 
 _SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
 _STYLES = {
@@ -71,21 +71,7 @@ def summary(report: Report) -> list[Line]:
 def full(report: Report, with_noise: bool = False) -> Iterator[Line]:
     yield from _opening(report)
     yield [(f"Run {report.run.id}, {moment(report.run.started_at)}", "dim")]
-    for change in report.sitewide:
-        yield []
-        yield [(f"site-wide, on {counted(len(change.urls), 'page')}", "bold yellow")]
-        yield from edit_lines(change.edits)
-        yield from ([(f"    {url}", "dim")] for url in change.urls[:_LISTED])
-        if len(change.urls) > _LISTED:
-            yield [(f"    … and {len(change.urls) - _LISTED:,} more (--format html or json names them all)", "dim")]
-    previous = ""
-    for page in [*report.pages, *report.errors]:
-        if page.change != previous or page.change == Change.CHANGED:
-            yield []
-        previous = page.change
-        yield [*_verdict(page, indent=""), (f"  {page.error or page.title}".rstrip(), "dim")]
-        if page.change == Change.CHANGED:
-            yield from edit_lines(page.edits)
+    yield from _changes(report, [*report.pages, *report.errors])
     if report.noisy:
         yield []
         total = sum(len(page.noise) for page in report.noisy)
@@ -104,8 +90,48 @@ def full(report: Report, with_noise: bool = False) -> Iterator[Line]:
         yield from _restless(report)
 
 
-def edit_lines(edits: list[Edit]) -> Iterator[Line]:
-    return map(_line, rows(edits))
+def for_subscribers(report: Report) -> Iterator[Line]:
+    """Lines are whole. A page's error is left out until it has lasted, when it is an alert."""
+    yield [(f"{report.run.start}  {news_line(report.run)}", "")]
+    yield from ([(line, "")] for line in alert_lines(report.run))
+    yield from _changes(report, report.pages, whole=True)
+    yield from [[], *_restless(report, whole=True)] if report.restless else ()
+
+
+def news_line(run: Run) -> str:
+    news = ", ".join(f"{run.counts[name]:,} {name}" for name in ("changed", "new", "gone") if run.counts.get(name))
+    return f"{moment(run.started_at)}{f': {news}' if news else ''}"
+
+
+def alert_lines(run: Run) -> list[str]:
+    return [
+        f"FAILING for two runs: {each.subject} {each.url}: {each.failure}"
+        if each.failure
+        else f"Working again: {each.subject} {each.url}"
+        for each in map(Alert._make, run.alerts)
+    ]
+
+
+def _changes(report: Report, pages: list[ChangeRecord], whole: bool = False) -> Iterator[Line]:
+    for change in report.sitewide:
+        yield []
+        yield [(f"site-wide, on {counted(len(change.urls), 'page')}", "bold yellow")]
+        yield from edit_lines(change.edits, whole)
+        yield from ([(f"    {url}", "dim")] for url in change.urls[:_LISTED])
+        if len(change.urls) > _LISTED:
+            yield [(f"    … and {len(change.urls) - _LISTED:,} more", "dim")]
+    previous = ""
+    for page in pages:
+        if page.change != previous or page.change == Change.CHANGED:
+            yield []
+        previous = page.change
+        yield [*_verdict(page, indent=""), (f"  {page.error or page.title}".rstrip(), "dim")]
+        if page.change == Change.CHANGED:
+            yield from edit_lines(page.edits, whole)
+
+
+def edit_lines(edits: list[Edit], whole: bool = False) -> Iterator[Line]:
+    return map(_line, rows(edits, whole))
 
 
 def _line(row: Row) -> Line:
@@ -138,12 +164,15 @@ def gist(edits: list[Edit]) -> str:
     return brief + (f" (and {len(edits) - 1:,} more)" if len(edits) > 1 else "")
 
 
-def _restless(report: Report) -> list[Line]:
+def _restless(report: Report, whole: bool = False) -> list[Line]:
     return [
         [
             ("  restless  ", "blue"),
             (place.urls[0] + (f" and {len(place.urls) - 1:,} more" if len(place.urls) > 1 else ""), ""),
-            (f"  {shortened(place.edit.new, 60)} ({in_brief(place.edit)})  quiet it with: ", "dim"),
+            (
+                f"  {place.edit.new if whole else shortened(place.edit.new, 60)} ({in_brief(place.edit)})  quiet it with: ",
+                "dim",
+            ),
             (place.edit.rule, ""),
         ]
         for place in report.restless

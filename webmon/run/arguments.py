@@ -70,3 +70,9 @@ def parse_address(typed: str, what: str) -> str:
     if address is None:
         raise WebmonError(f"{what} must be an http or https address, not {typed!r}.")
     return address
+
+
+def spellings(typed: str, what: str) -> list[str]:
+    """For looking up what is stored: with no scheme typed, either will do."""
+    address = parse_address(typed, what)
+    return [address] if "://" in typed else [address, address.replace("https", "http", 1)]

@@ -5,8 +5,10 @@ from collections import Counter
 from dataclasses import replace
 
 from webmon.config import Config
+from webmon.content.fields import stored_values
 from webmon.run.pages import Page, Sample, Verdict, Visit
-from webmon.store.rows import Change, ChangeRecord, PageState, State, pack_links
+from webmon.store.announcing import TOLD_AFTER
+from webmon.store.rows import Alert, Change, ChangeRecord, PageState, State, pack_links
 from webmon.store.staging import Staging
 
 DAY = 86_400
@@ -20,10 +22,12 @@ class Ledger:
         self._recipe = recipe
         self._keeps_every_body = keeps_every_body
         self._retired: list[str] = []
+        self.alerts: list[Alert] = []
         self.counts = Counter(dict.fromkeys(map(str, Change), 0))
 
     def record(self, page: Page, verdict: Verdict) -> None:
         visit, sample = page.visit, page.sample
+        self._watch_health(visit, verdict)
         state = self._stage_state(visit, verdict)
         self.counts[verdict.change] += 1
         if verdict.change != Change.UNCHANGED or verdict.noise:
@@ -40,6 +44,26 @@ class Ledger:
                     verdict.noise,
                 )
             )
+
+    def _watch_health(self, visit: Visit, verdict: Verdict) -> None:
+        """What used to work is told of after two failures in a row, and again when it recovers."""
+        known = visit.stored
+        if known is None or verdict.change == Change.GONE:
+            return
+        if (known.failures + 1 == TOLD_AFTER) if verdict.error else (known.failures >= TOLD_AFTER):
+            self.alerts.append(Alert(visit.url, visit.depth, "page", verdict.error))
+        if verdict.error:
+            return
+        failed = (known.memory or {}).get("hook_failures", {})
+        failing = {}
+        for name, result in verdict.sample.hook_results.items():
+            if not result.success and name in stored_values(known.results):
+                failing[name] = min(failed.get(name, 0), TOLD_AFTER) + 1
+            if failing.get(name) == TOLD_AFTER or (result.success and failed.get(name, 0) >= TOLD_AFTER):
+                self.alerts.append(
+                    Alert(visit.url, visit.depth, f"hook {name}", "" if result.success else "it gives no result")
+                )
+        verdict.memory["hook_failures"] = failing
 
     def record_alias(self, page: Page) -> None:
         self._stage_state(page.visit, Verdict(Change.UNCHANGED if page.visit.stored else Change.NEW, page.sample))

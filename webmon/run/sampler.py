@@ -16,12 +16,13 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from webmon.content.challenge import is_challenge
 from webmon.content.document import Capture
 from webmon.content.reader import read
-from webmon.content.urls import identity, normalise, resolve
+from webmon.content.urls import host_of, identity, normalise, resolve
 from webmon.run.failures import Barred, describe_exception, describe_status
 from webmon.run.pages import Sample, Visit
 from webmon.run.site import SiteRun
 
 ERRAND = "webmon_errand"
+RUN = "webmon_run"
 REDIRECTS = (301, 302, 303, 307, 308)
 CHALLENGE = "a bot challenge was served in place of the page"
 
@@ -51,7 +52,13 @@ class Errand:
         return target not in run.frontier and target not in run.watched  # those get a visit of their own
 
     def request(self, url: str | None = None, **options: Any) -> Request:
-        return Request(url or self.visit.url, meta={ERRAND: self, "verbatim_url": True}, dont_filter=True, **options)
+        url = url or self.visit.url
+        return Request(url, meta=run_meta(self.run, url) | {ERRAND: self}, dont_filter=True, **options)
+
+
+def run_meta(run: SiteRun, url: str) -> dict[str, Any]:
+    """For any request that a run makes. A stranger's goes through no proxy, which would hide its address."""
+    return {RUN: run, "verbatim_url": True, "download_slot": host_of(url)} | ({"proxy": None} if run.public else {})
 
 
 class Sampler:
@@ -70,7 +77,7 @@ class Sampler:
         except Exception as error:  # noqa: BLE001 - any failure to download is this sample's error
             answer = error
         sample = self.read(errand, answer)[0]
-        if self.extract and with_hooks:
+        if self.extract and with_hooks and run.hooks:
             await self.extract(run, visit, sample, False)
         return sample
 

@@ -25,7 +25,7 @@ from webmon.run.pages import Difference, Page, Sample, Visit
 from webmon.run.route import Route
 from webmon.run.spool import Spool
 from webmon.run.survey import Survey
-from webmon.store.database import Database
+from webmon.store.hold import SiteHold
 from webmon.store.rows import PageState, State
 from webmon.store.staging import Staging
 
@@ -51,13 +51,17 @@ class SiteRun:
     """
 
     def __init__(
-        self, database: Database, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse
+        self, hold: SiteHold, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse
     ) -> None:
+        self.staging = Staging(hold, arguments.start, arguments.as_given() | {"depth": depth_limit})
+        self.public = self.staging.site.public
+        if self.public:
+            config, hooks = replace(config, max_pages=config.public_max_pages), HookUse()
         self.hooks = hooks
         self.config = config
         self.arguments = arguments
         self.recipe = short_hash(json.dumps([READER_VERSION, astuple(arguments.filters), hooks.marks]))
-        self.staging = Staging(database, arguments.start, arguments.name, arguments.as_given() | {"depth": depth_limit})
+        self.fault = ""  # once set, the run hands out nothing more
         self.watched = self.staging.watched()
         self.route = Route(arguments, self.staging.site.memory.get("route"))
         self.frontier = Frontier(depth_limit, config, self.watched)
@@ -95,6 +99,8 @@ class SiteRun:
 
     def has_work(self) -> bool:
         """Whether `take` would give something now."""
+        if self.fault:
+            return False
         if not (self._ready or self._waiting or self._held or self._downloading):
             self._advance()
         if self._held:
@@ -288,4 +294,4 @@ class SiteRun:
 
     def close(self) -> None:
         self._spool.close()
-        self.staging.release()
+        self.staging.hold.release()

@@ -1,9 +1,10 @@
 """Reads what past runs stored."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from webmon.content.document import Capture
 from webmon.store.database import Database
@@ -11,13 +12,18 @@ from webmon.store.rows import Change, ChangeRecord, Outcome, Run, Site, Version,
 from webmon.store.schema import changes, runs, sites, versions
 from webmon.store.staging import load_body
 
-_RUNS = select(
-    *(runs.c[name] for name in ("id", "site_id")),
-    sites.c.start,
-    sites.c.name,
-    *(runs.c[name] for name in ("started_at", "ended_at", "outcome", "baseline", "arguments", "counts", "notes")),
-).join(sites)
+_RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
+    runs.join(sites)
+)
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
+_OWED = _RUNS.where(runs.c.site_id == bindparam("site"), runs.c.record_due)
+_SET_RUN = update(runs).where(runs.c.id == bindparam("run"))
+_RECORDS = (
+    select(changes)
+    .join(runs)
+    .where(runs.c.id == bindparam("run"), runs.c.outcome != Outcome.RUNNING)
+    .order_by(changes.c.url)
+)
 
 
 class History:
@@ -28,7 +34,9 @@ class History:
         with self._database.reading() as connection:
             return [
                 Site(*row)
-                for row in connection.execute(select(sites.c.id, sites.c.start, sites.c.name, sites.c.memory))
+                for row in connection.execute(
+                    select(sites.c.id, sites.c.start, sites.c.name, sites.c.public, sites.c.memory)
+                )
             ]
 
     def run(self, run_id: int) -> Run | None:
@@ -42,12 +50,11 @@ class History:
     def _last_run(self, condition: ColumnElement[bool]) -> Run | None:
         with self._database.reading() as connection:
             row = connection.execute(_RUNS.where(condition, ~runs.c.pruned).order_by(runs.c.id.desc()).limit(1)).first()
-        return Run(*row) if row else None
+        return Run(**row._asdict()) if row else None
 
     def records(self, run_id: int, detail: bool = True) -> Iterator[ChangeRecord]:
-        wanted = select(changes).join(runs).where(runs.c.id == run_id, runs.c.outcome != Outcome.RUNNING)
         with self._database.reading() as connection:
-            for row in connection.execute(wanted.order_by(changes.c.url)):
+            for row in connection.execute(_RECORDS, {"run": run_id}):
                 yield _record(row, detail)
 
     def sites_with(self, url: str) -> list[int]:
@@ -80,11 +87,11 @@ class History:
 
     def runs_owed_a_record(self, site_id: int) -> list[Run]:
         with self._database.reading() as connection:
-            return [Run(*row) for row in connection.execute(_RUNS.where(runs.c.site_id == site_id, runs.c.record_due))]
+            return [Run(**row._asdict()) for row in connection.execute(_OWED, {"site": site_id})]
 
     def mark_recorded(self, run_id: int) -> None:
         with self._database.writing() as connection:
-            connection.execute(update(runs).where(runs.c.id == run_id).values(record_due=False))
+            connection.execute(_SET_RUN, {"run": run_id, "record_due": False})
 
 
 def _record(row: Row[Any], detail: bool) -> ChangeRecord:

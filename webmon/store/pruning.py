@@ -1,12 +1,13 @@
 """Drops old history. The pages' current state is never touched, so pruning causes no change."""
 
+import time
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, exists, func, select
 
 from webmon.store.database import Database
-from webmon.store.rows import Outcome
-from webmon.store.schema import changes, runs, sites, versions
+from webmon.store.rows import Delivered, Outcome
+from webmon.store.schema import changes, deliveries, runs, sites, versions
 from webmon.store.staging import drop_unused_bodies
 
 
@@ -14,6 +15,7 @@ from webmon.store.staging import drop_unused_bodies
 class Pruned:
     runs: list[int] = field(default_factory=list)  # whose change records were dropped
     versions: int = 0
+    freed: int = 0  # bytes
     busy: list[str] = field(default_factory=list)  # sites left alone because they were being checked
 
 
@@ -31,19 +33,25 @@ def prune(database: Database, before: float) -> Pruned:
                 _prune_site(connection, site_id, before, pruned)
         finally:
             lock.release()
+    with database.writing() as connection:
+        # The last day's replies stay, because the limits on mail count them.
+        over = deliveries.c.created_at < min(before, time.time() - 86_400)
+        connection.execute(delete(deliveries).where(over, deliveries.c.state == Delivered.SENT))
     if pruned.runs or pruned.versions:
-        database.reclaim_space()
+        pruned.freed = database.reclaim_space()
     return pruned
 
 
 def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pruned) -> None:
     ours = runs.c.site_id == site_id
     latest = connection.scalar(select(func.max(runs.c.id)).where(ours, runs.c.outcome == Outcome.FINISHED))
-    if latest is None:
-        return
-    # A run whose record is still to be written keeps all that it needs.
+    latest = latest or connection.scalar(select(func.max(runs.c.id)).where(ours)) or 0
+    # A run whose record or delivery is still to go out keeps all that it needs.
     old = select(runs.c.id).where(ours, runs.c.id < latest, runs.c.started_at < before, ~runs.c.record_due)
-    old = old.where(runs.c.outcome != Outcome.RUNNING)
+    undelivered = select(deliveries.c.run_id).where(
+        deliveries.c.state != Delivered.SENT, deliveries.c.run_id.is_not(None)
+    )
+    old = old.where(runs.c.outcome != Outcome.RUNNING, runs.c.id.not_in(undelivered))
     pruned.runs += connection.scalars(old.where(~runs.c.pruned))
     connection.execute(delete(changes).where(changes.c.run_id.in_(old)))
     # A version goes only if the run that replaced it is old too, so every change that is kept has both sides.

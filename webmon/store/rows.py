@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from webmon.compare.edits import Edit
 from webmon.compare.noise import Noise
@@ -41,6 +41,21 @@ class State(StrEnum):
     ALIAS = "alias"  # redirects to another page of the site
     GONE = "gone"
     RETIRED = "retired"
+
+
+class Delivered(StrEnum):
+    WAITING = "waiting"
+    SENT = "sent"
+    FAILED = "failed"  # refused for good
+
+
+class Alert(NamedTuple):
+    """Something has failed for the second run in a row, or works again after that."""
+
+    url: str
+    depth: int
+    subject: str  # "site", "page" or "hook NAME"
+    failure: str  # empty if it has recovered
 
 
 def pack(data: bytes) -> bytes:
@@ -94,6 +109,7 @@ class Site:
     id: int
     start: str
     name: str
+    public: bool
     memory: dict[str, Any]
 
 
@@ -110,6 +126,7 @@ class Run:
     arguments: dict[str, Any]
     counts: dict[str, int]
     notes: list[str]
+    alerts: list[list[Any]]  # each as an Alert
 
 
 @dataclass(frozen=True)

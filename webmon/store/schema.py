@@ -15,7 +15,10 @@ sites = Table(
     Column("key", Text, nullable=False, unique=True),
     Column("start", Text, nullable=False),
     Column("name", Text, nullable=False),
-    Column("memory", JSON, nullable=False),
+    Column("public", Boolean, nullable=False),  # registered by strangers
+    Column("arguments", JSON, nullable=False),  # while it is watched: its scope and filters
+    Column("memory", JSON, nullable=False),  # empty until a run has finished
+    Column("failed_runs", Integer, nullable=False),  # in a row
 )
 
 runs = Table(
@@ -30,6 +33,7 @@ runs = Table(
     Column("arguments", JSON, nullable=False),
     Column("counts", JSON, nullable=False),
     Column("notes", JSON, nullable=False),
+    Column("alerts", JSON, nullable=False),
     Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
     Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
     sqlite_autoincrement=True,
@@ -102,4 +106,53 @@ changes = Table(
     Column("error", Text, nullable=False),
     Column("detail", LargeBinary),
     Index("ix_changes_url", "url"),
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("target", Text, nullable=False),
+    Column("every", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("concurrency", Integer, nullable=False),
+    Column("only", JSON, nullable=False),
+    Column("keywords", JSON, nullable=False),
+    Column("paused", Boolean, nullable=False),
+    Column("secret", Text, nullable=False),
+    Column("token", Text, nullable=False, unique=True),
+    Column("greeted", Boolean, nullable=False),
+    Column("due_at", Double, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+
+# A sent row outlives its watch and its run, so those are no foreign keys.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("target", Text, nullable=False),
+    Column("watch_id", Integer, index=True),
+    Column("run_id", Integer),
+    Column("payload", JSON, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("next_attempt_at", Double, nullable=False),
+    Column("last_error", Text, nullable=False),
+    Index("ix_deliveries_queue", "state", "target"),
+    sqlite_autoincrement=True,
+)
+
+confirmations = Table(
+    "confirmations",
+    metadata,
+    Column("token", Text, primary_key=True),
+    Column("address", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
 )

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, except_, insert, select, update
+from sqlalchemy import Connection, Integer, Table, bindparam, delete, except_, insert, select, update
 
 from webmon.content.document import Capture
 from webmon.errors import WebmonError
-from webmon.store.database import Database
-from webmon.store.rows import ChangeRecord, Outcome, PageState, Site, State, pack, pack_detail, unpack
+from webmon.store.announcing import announce, reschedule, site_alerts
+from webmon.store.hold import SiteHold
+from webmon.store.rows import NEWS, Alert, ChangeRecord, Outcome, PageState, Site, State, pack, pack_detail, unpack
 from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
 
 _BATCH_ROWS = 1_000
@@ -18,69 +19,82 @@ _BATCH_BYTES = 4_000_000
 _STATE_FIELDS = [each.name for each in fields(PageState)]
 
 
+# Built once: with thousands of small sites, building a statement costs more than running it.
+_SITE, _RUN = bindparam("site", type_=Integer), bindparam("run", type_=Integer)
+_SITE_ROW = select(sites).where(sites.c.id == _SITE)
+_SET_SITE = update(sites).where(sites.c.id == _SITE)
+_RUNNING = select(runs.c.id).where(runs.c.site_id == _SITE, runs.c.outcome == Outcome.RUNNING)
+_BEGIN = insert(runs).returning(runs.c.id)
+_SET_OWN_RUN = update(runs).where(runs.c.id == _RUN, runs.c.outcome == Outcome.RUNNING)
+_WATCHED = select(pages.c.url, pages.c.depth).where(
+    pages.c.site_id == _SITE, pages.c.state.in_([State.LIVE, State.ALIAS])
+)
+_STATES = select(*(pages.c[name] for name in _STATE_FIELDS)).where(
+    pages.c.site_id == _SITE, pages.c.url.in_(bindparam("urls", expanding=True))
+)
+_STORED = select(bodies.c.digest).where(
+    bodies.c.site_id == _SITE, bodies.c.digest.in_(bindparam("digests", expanding=True))
+)
+_INSERT = {table: insert(table) for table in (bodies, staged_pages, versions, changes)}
+_STAGED = staged_pages.c.site_id == _SITE
+_UNSTAGE = delete(staged_pages).where(_STAGED)
+_PUBLISH = (
+    delete(pages).where(pages.c.site_id == _SITE, pages.c.url.in_(select(staged_pages.c.url).where(_STAGED))),
+    insert(pages).from_select(list(pages.c), select(staged_pages).where(_STAGED)),
+    _UNSTAGE,
+)
+
+
+@dataclass
+class Ending:
+    outcome: Outcome
+    counts: dict[str, int]
+    notes: list[str]  # unless it finished, the first says why not
+    memory: dict[str, Any] = field(default_factory=dict)
+    alerts: list[Alert] = field(default_factory=list)
+    due_at: dict[int, float] = field(default_factory=dict)  # by watch
+
+
 class Staging:
-    def __init__(self, database: Database, start: str, name: str, arguments: dict[str, Any]) -> None:
-        self._database = database
-        key = f"name:{name}" if name else start
-        with database.writing() as connection:
-            site_id = connection.scalar(select(sites.c.id).where(sites.c.key == key))
-            if site_id is None:
-                created = insert(sites).values(key=key, start=start, name=name, memory={})
-                site_id = connection.execute(created.returning(sites.c.id)).scalar_one()
-        lock = database.lock(f"site-{site_id}")
-        if lock is None:
-            raise WebmonError(f"Another run of {name or start} is still going; try again when it has ended.")
-        self._lock = lock
-        try:
-            self._begin(site_id, start, arguments)
-        except WebmonError:
-            lock.release()
-            raise
+    def __init__(self, hold: SiteHold, start: str, arguments: dict[str, Any]) -> None:
+        self._database = hold.database
+        self.hold = hold
+        self.queued = 0  # deliveries
         self._rows: dict[Table, list[dict[str, Any]]] = {staged_pages: [], versions: [], changes: []}
         self._bodies: dict[str, bytes] = {}
         self._bytes = 0
-        self._displaces = False
-
-    def _begin(self, site_id: int, start: str, arguments: dict[str, Any]) -> None:
+        self._displaces = self._has_pages = False
+        self._ours = {"site": hold.site_id}
         with self._database.writing() as connection:
-            row = connection.execute(select(sites).where(sites.c.id == site_id)).one()
-            mine = runs.c.site_id == site_id
-            self.baseline = not row.memory
-            if row.start != start and not self.baseline:
-                raise WebmonError(f"The name {row.name} belongs to {row.start}; choose another name for {start}.")
-            self.site = Site(site_id, start, row.name, row.memory)
-            # We hold the site's lock, so any run that still seems to be going was killed.
-            for dead in connection.scalars(select(runs.c.id).where(mine, runs.c.outcome == Outcome.RUNNING)).all():
-                self._discard(connection, dead)
-                connection.execute(update(runs).where(runs.c.id == dead).values(outcome=Outcome.INTERRUPTED))
-            begun = insert(runs).values(
-                site_id=site_id,
-                started_at=time.time(),
-                outcome=Outcome.RUNNING,
-                baseline=self.baseline,
-                arguments=arguments,
-                counts={},
-                notes=[],
-                record_due=False,
-                pruned=False,
-            )
-            self.run_id: int = connection.execute(begun.returning(runs.c.id)).scalar_one()
+            self._begin(connection, start, arguments)
+
+    def _begin(self, connection: Connection, start: str, arguments: dict[str, Any]) -> None:
+        row = connection.execute(_SITE_ROW, self._ours).one()
+        self.baseline = not row.memory
+        if row.start != start and (self.hold.watches or not self.baseline):
+            raise WebmonError(f"The name {row.name} belongs to {row.start}; choose another name for {start}.")
+        self.site = Site(row.id, start, row.name, row.public, row.memory)
+        self._failed_runs: int = row.failed_runs
+        # We hold the site's lock, so any run that still seems to be going was killed.
+        for dead in connection.scalars(_RUNNING, self._ours).all():
+            connection.execute(_SET_OWN_RUN, {"run": dead, "outcome": Outcome.INTERRUPTED})
+            self._discard(connection, dead)
+        begun = {"site_id": row.id, "started_at": time.time(), "outcome": Outcome.RUNNING, "baseline": self.baseline}
+        blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False}
+        self.run_id: int = connection.execute(_BEGIN, begun | blank | {"arguments": arguments}).scalar_one()
 
     def watched(self) -> dict[str, int]:
         """The depth of every page and redirect that is being watched."""
-        wanted = select(pages.c.url, pages.c.depth).where(
-            pages.c.site_id == self.site.id, pages.c.state.in_([State.LIVE, State.ALIAS])
-        )
+        if self.baseline:
+            return {}
         with self._database.reading() as connection:
-            return {row.url: row.depth for row in connection.execute(wanted)}
+            return {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
         if self.baseline:
             return {}
-        wanted = select(*(pages.c[name] for name in _STATE_FIELDS))
-        wanted = wanted.where(pages.c.site_id == self.site.id, pages.c.url.in_(urls))
         with self._database.reading() as connection:
-            return {row[0]: PageState(*row) for row in connection.execute(wanted)}
+            return {row[0]: PageState(*row) for row in connection.execute(_STATES, {"urls": list(urls), **self._ours})}
 
     def capture(self, page: PageState) -> Capture:
         with self._database.reading() as connection:
@@ -107,58 +121,66 @@ class Staging:
 
     def _stage(self, table: Table, row: dict[str, Any]) -> None:
         self._rows[table].append(row)
+        self._has_pages |= table is staged_pages
         if len(self._rows[table]) >= _BATCH_ROWS or self._bytes >= _BATCH_BYTES:
             with self._database.writing() as connection:
+                self._update_run(connection, ended_at=None)
                 self._flush(connection)
+
+    def _update_run(self, connection: Connection, **values: Any) -> None:
+        """A machine that was cut off from the database has lost its lock, and must write nothing more."""
+        if not connection.execute(_SET_OWN_RUN, {"run": self.run_id, **values}).rowcount:
+            raise WebmonError("Another run has taken this site over.")
 
     def _flush(self, connection: Connection) -> None:
         if self._bodies:
-            stored = select(bodies.c.digest).where(bodies.c.site_id == self.site.id, bodies.c.digest.in_(self._bodies))
-            for digest in connection.scalars(stored).all():
+            for digest in connection.scalars(_STORED, {"digests": list(self._bodies), **self._ours}).all():
                 del self._bodies[digest]
         fresh = [{"site_id": self.site.id, "digest": digest, "data": data} for digest, data in self._bodies.items()]
         for table, rows in [(bodies, fresh), *self._rows.items()]:
             if rows:
-                connection.execute(insert(table), rows)
+                connection.execute(_INSERT[table], rows)
                 rows.clear()
         self._bodies, self._bytes = {}, 0
 
-    def publish(self, counts: dict[str, int], notes: list[str], memory: dict[str, Any], has_news: bool) -> None:
-        """Makes everything that was staged the baseline, at one stroke."""
-        staged = staged_pages.c.site_id == self.site.id
+    def end(self, ending: Ending) -> None:
+        """A finished run becomes the baseline at one stroke, with its deliveries. Any other moves nothing."""
+        finished = ending.outcome == Outcome.FINISHED
+        has_news = finished and any(ending.counts.get(change) for change in NEWS)
+        why = "" if finished else ending.notes[0]
+        alerts = [*site_alerts(self.site.start, self._failed_runs, ending.outcome, why), *ending.alerts]
+        result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
         with self._database.writing() as connection:
+            self._update_run(connection, ended_at=time.time(), record_due=has_news, **result)
+            if finished:
+                self._publish(connection, ending.memory)
+            else:
+                self._abandon(connection, ending.outcome)
+            self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
+            reschedule(connection, ending.due_at)
+
+    def _publish(self, connection: Connection, memory: dict[str, Any]) -> None:
+        self._flush(connection)
+        for statement in _PUBLISH if self._has_pages else ():
+            connection.execute(statement, self._ours)
+        connection.execute(_SET_SITE, {"memory": memory, "start": self.site.start, "failed_runs": 0, **self._ours})
+        if self._displaces:
+            drop_unused_bodies(connection, self.site.id)
+
+    def _abandon(self, connection: Connection, outcome: Outcome) -> None:
+        """A site that is down keeps its errors, and which pages served junk."""
+        if outcome == Outcome.DOWN:
             self._flush(connection)
-            replaced = pages.c.url.in_(select(staged_pages.c.url).where(staged))
-            connection.execute(delete(pages).where(pages.c.site_id == self.site.id, replaced))
-            connection.execute(insert(pages).from_select(list(pages.c), select(staged_pages).where(staged)))
-            connection.execute(delete(staged_pages).where(staged))
+            junk = select(staged_pages.c.url).where(_STAGED, staged_pages.c.suspect)
             connection.execute(
-                update(sites).where(sites.c.id == self.site.id).values(memory=memory, start=self.site.start)
+                update(pages).where(pages.c.site_id == _SITE, pages.c.url.in_(junk)).values(suspect=True), self._ours
             )
-            self._end(connection, Outcome.FINISHED, counts=counts, notes=notes, record_due=has_news)
-            if self._displaces:
-                drop_unused_bodies(connection, self.site.id)
-
-    def abandon(self, outcome: Outcome, counts: dict[str, int], notes: list[str]) -> None:
-        """Moves no baseline. A site that is down keeps its errors, and which pages served junk."""
-        with self._database.writing() as connection:
-            if outcome == Outcome.DOWN:
-                self._flush(connection)
-                junk = select(staged_pages.c.url).where(staged_pages.c.site_id == self.site.id, staged_pages.c.suspect)
-                mine = pages.c.site_id == self.site.id
-                connection.execute(update(pages).where(mine, pages.c.url.in_(junk)).values(suspect=True))
-            self._discard(connection, self.run_id, keep_errors=outcome == Outcome.DOWN)
-            self._end(connection, outcome, counts=counts, notes=notes)
-
-    def release(self) -> None:
-        self._lock.release()
-
-    def _end(self, connection: Connection, outcome: Outcome, **values: Any) -> None:
-        ended = update(runs).where(runs.c.id == self.run_id)
-        connection.execute(ended.values(outcome=outcome, ended_at=time.time(), **values))
+        self._discard(connection, self.run_id, keep_errors=outcome == Outcome.DOWN)
+        if outcome != Outcome.INTERRUPTED and self.hold.watches:
+            connection.execute(_SET_SITE, {"failed_runs": self._failed_runs + 1, **self._ours})
 
     def _discard(self, connection: Connection, run_id: int, keep_errors: bool = False) -> None:
-        connection.execute(delete(staged_pages).where(staged_pages.c.site_id == self.site.id))
+        connection.execute(_UNSTAGE, self._ours)
         connection.execute(delete(versions).where(versions.c.run_id == run_id))
         records = delete(changes).where(changes.c.run_id == run_id)
         connection.execute(records.where(changes.c.error == "") if keep_errors else records)

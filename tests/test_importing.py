@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import pytest
+
+from webmon.errors import WebmonError
+from webmon.store.database import Database
+from webmon.store.watches import Watches
+from webmon.watching.importing import import_watches
+from webmon.watching.registry import Order, register
+from webmon.watching.tables import export
+
+TABLE = 'url,notify,every,depth,keywords\nhttps://a.test/,ann@example.org,6h,1,"Größe, XL"\nb.test/x?a=1,,,,\n'
+
+
+@pytest.fixture
+def new_store(tmp_path_factory):
+    return lambda: Watches(Database(tmp_path_factory.mktemp("home")))
+
+
+def imported(watches, data):
+    return import_watches(watches, data.encode() if isinstance(data, str) else data, (), {}).problems
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TABLE,
+        TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
+        TABLE.replace("\n", "\r"),
+        TABLE.encode("cp1252"),
+        TABLE.replace(",", "\t").replace("Größe\t", "Größe,").encode("utf-16"),
+        "sep=;\n" + TABLE.replace(",", ";").replace('"Größe; XL"', "Größe, XL"),
+        "Our suppliers,,,,\n,,,,\n" + TABLE.replace("url,notify", " URL , E-mail").replace(",1,", ",1.0,") + ",,,,\n\n",
+    ],
+)
+def test_a_table_as_spreadsheets_save_it(new_store, data):
+    watches = new_store()
+    assert imported(watches, data) == []
+    assert [
+        (each.start, each.wishes.target, each.wishes.every, each.wishes.depth, each.wishes.keywords)
+        for each in watches.all()
+    ] == [
+        ("https://a.test/", "ann@example.org", "6h", 1, ["Größe, XL"]),
+        ("https://b.test/x?a=1", "", "1d", 2, []),
+    ]
+
+
+def test_every_row_or_option_that_is_left_out_is_named(new_store):
+    watches = new_store()
+    problems = imported(watches, "url,colour,depth\na.test,red,1\nTotal,,\nb.test,,deep\n,,3\n")
+    assert [problem.partition(":")[0] for problem in problems] == ["column colour", "line 3", "line 4", "line 5"]
+    problems = imported(watches, '# mine\n c.test/a,b  # the shop\n\n"https://d.test/#top"\nnot this one\na.test\n')
+    assert [problem.partition(":")[0] for problem in problems] == ["line 5"]
+    assert [each.start for each in watches.all()] == ["https://a.test/", "https://c.test/a,b", "https://d.test/"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(b"", "no watches"), (b"PK\3\4\0\0\0", "not text"), (b"url: [oops", "YAML")]
+)
+def test_a_file_that_cannot_be_read(new_store, data, cause):
+    with pytest.raises(WebmonError, match=cause):
+        imported(new_store(), data)
+
+
+def test_urlwatch_jobs(new_store):
+    watches = new_store()
+    problems = imported(
+        watches,
+        "name: Prices\nurl: https://a.test/p\nfilter:\n- css: {selector: main, exclude: .ad}\n- html2text: re\n- grepi: Visitors\n"
+        "---\nurl: https://b.test/\nfilter: element-by-id:news,sha1sum\nmax_tries: 3\nenabled: false\n---\ncommand: ls\n---\n",
+    )
+    assert len(problems) == 2 and "max_tries, filter sha1sum" in problems[0] and problems[1].startswith("job 3")
+    first, second = watches.all()
+    assert (first.name, first.arguments["scope"], second.wishes.paused) == ("Prices", "page", True)
+    assert [first.arguments[name] for name in ("select", "ignore", "ignore_text")] == [
+        ["main"],
+        [".ad"],
+        ["^.*(?:Visitors).*$"],
+    ]
+    assert second.arguments["select"] == ['[id="news"]']
+
+
+def test_export_round_trips_and_holds_secrets_only_on_request(new_store):
+    first = new_store()
+    arguments = {
+        "start": "a.test",
+        "name": "=sum",
+        "select": ["main, aside", "//h1"],
+        "ignore_text": [" -\\d+ "],
+        "scope": "path",
+    }
+    wishes = {
+        "every": "0 8 * * 1-5",
+        "timezone": "Asia/Tokyo",
+        "only": ["a,b"],
+        "keywords": ["+1", "'@x"],
+        "depth": 0,
+        "paused": True,
+    }
+    targets = ("ann@example.org", "https://h.test/hook", "https://h.test/T0123/K3Ys3cret", "json://bob:s3cret@h.test/")
+    with first.editing() as editor:
+        register(editor, Order(arguments, targets, wishes))
+        register(editor, Order({"start": "a.test"}, ("eve@example.org",), public=True))
+
+    def essence(watches, **blank):
+        return [(each.start, each.public, each.arguments, replace(each.wishes, **blank)) for each in watches.all()]
+
+    whole, safe = new_store(), new_store()
+    assert imported(whole, export(first.all(), with_secrets=True)) == [] and essence(whole) == essence(first)
+    text = export(first.all(), with_secrets=False)
+    assert "s3cret" not in text and "whsec" not in text and ",=sum" not in text
+    assert len(imported(safe, text)) == 2
+    assert essence(safe, secret="") == [each for each in essence(first, secret="") if "s3cret" not in each[3].target]

@@ -1,0 +1,158 @@
+"""The subcommands that run watches and send deliveries."""
+
+import signal
+import sys
+import threading
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from webmon.cli.options import Settings, complain, load_config, open_database, parse_settings
+from webmon.errors import WebmonError
+from webmon.report.styled import show
+
+if TYPE_CHECKING:
+    from webmon.notify.courier import Courier
+
+
+def _finish(courier: "Courier", status: int = 0) -> None:
+    from webmon.store.rows import Delivered
+
+    tally = courier.tally
+    if tally:
+        print("Deliveries: " + ", ".join(f"{tally[state]:,} {state}" for state in Delivered if tally[state]) + ".")
+    raise typer.Exit(status or int(bool(tally[Delivered.WAITING] or tally[Delivered.FAILED])))
+
+
+def run(
+    every_watch: Annotated[
+        bool, typer.Option("--all", help="Check every watch that is not paused, due or not.")
+    ] = False,
+    settings: Settings = None,
+) -> None:
+    """Check what is due, deliver, and exit: for cron."""
+    from webmon.notify.courier import Courier
+    from webmon.report.text import counted
+    from webmon.store.watches import Watches
+
+    config, given = load_config(settings), parse_settings(settings)
+    database = open_database(config, create=True)
+    watches, courier, stop, status = Watches(database), Courier(database, config, complain), threading.Event(), 0
+    if every_watch:
+        watches.make_due()
+    if due := watches.due_times():
+        meanwhile = threading.Thread(target=courier.run, args=(stop,))  # so that a slow site holds up no mail
+        meanwhile.start()
+        try:
+            if config.scrapyd_urls:
+                from webmon.watching.nodes import nodes_of
+                from webmon.watching.scheduler import Scheduler
+
+                left = Scheduler(watches, nodes_of(config, given), complain).run_once()
+                status = int(bool(left) or any(watch.failed_runs for watch in watches.all() if watch.site_id in due))
+            else:
+                from webmon.launch import launch, new_process
+
+                status = launch(new_process(given), {}, "watches")
+        finally:
+            stop.set()
+            meanwhile.join()
+        still = watches.due_times()
+        print(
+            f"{counted(sum(still.get(site) != at for site, at in due.items()), 'site')} checked, of {len(due):,} due."
+        )
+    courier.deliver()
+    _finish(courier, status)
+
+
+def deliver(
+    failed: Annotated[bool, typer.Option("--failed", help="Also those that were refused for good.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Try every waiting delivery now."""
+    from webmon.notify.courier import Courier
+    from webmon.store.outbox import Outbox
+
+    config = load_config(settings)
+    database = open_database(config, create=True)
+    if failed:
+        Outbox(database).revive_failed()
+    courier = Courier(database, config, complain)
+    courier.deliver(due_only=False)
+    _finish(courier)
+
+
+def deliveries(settings: Settings = None) -> None:
+    """List the waiting and failed deliveries."""
+    from webmon.notify.targets import shown
+    from webmon.report.text import counted, moment
+    from webmon.store.outbox import Outbox
+    from webmon.store.rows import Delivered
+
+    lines = []
+    for each in Outbox(open_database(load_config(settings), create=True)).listed(Delivered.WAITING, Delivered.FAILED):
+        terms = [f"run {each.run_id}" * bool(each.run_id), counted(each.attempts, "attempt"), each.last_error]
+        terms += [f"next {moment(each.next_attempt_at)}"] * (each.state == Delivered.WAITING)
+        lines.append(
+            [
+                (f"{each.state:<8}", "yellow"),
+                (f"{shown(each.target)}  ", ""),
+                (", ".join([each.id, *filter(None, terms)]), "dim"),
+            ]
+        )
+    show(lines or [[("Nothing is waiting, and nothing has failed.", "")]], sys.stdout)
+
+
+def mail(settings: Settings = None) -> None:
+    """Act on one message from standard input."""
+    from webmon.notify.courier import Courier
+    from webmon.watching.mailbot import LARGEST, act_on
+
+    raw = sys.stdin.buffer.read(LARGEST)
+    while sys.stdin.buffer.read(LARGEST):  # the mail system takes an unread pipe for a failure
+        pass
+    try:
+        config = load_config(settings)
+        database = open_database(config, create=True)
+        print(act_on(raw, database, config))
+    except WebmonError as error:
+        complain(str(error))
+        raise typer.Exit(75) from None  # EX_TEMPFAIL: the mail system keeps the message and tries again
+    Courier(database, config, complain).deliver()
+
+
+def serve(settings: Settings = None) -> None:
+    """Run the scheduler and the deliveries until stopped."""
+    from webmon.notify.courier import Courier
+    from webmon.store.watches import Watches
+    from webmon.watching.nodes import nodes_of
+    from webmon.watching.scheduler import Scheduler
+
+    config, stop = load_config(settings), threading.Event()
+    nodes = nodes_of(config, parse_settings(settings))
+    database = open_database(config, create=True)
+    for sent in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(sent, lambda *_: stop.set())
+    courier = threading.Thread(target=Courier(database, config, complain).run, args=(stop,))
+    courier.start()
+    print(f"Running watches on {', '.join(node.name for node in nodes)}.", flush=True)
+    try:
+        Scheduler(Watches(database), nodes, complain).run(stop)
+    finally:
+        stop.set()
+        courier.join()
+
+
+def copy_store(settings: Settings = None) -> None:
+    """Copy the home's SQLite store into WEBMON_DATABASE_URL."""
+    from dataclasses import replace
+
+    from webmon.store import copying
+
+    config = load_config(settings)
+    if not config.database_url:
+        raise WebmonError("Set WEBMON_DATABASE_URL to the empty PostgreSQL database to copy into.")
+    with closing(open_database(replace(config, database_url=""))) as source, closing(open_database(config)) as target:
+        copied = copying.copy_store(source, target)
+    print("Copied " + ", ".join(f"{count:,} {table}" for table, count in copied.items() if count) + ".")

@@ -1,0 +1,247 @@
+"""`webmon watch ...`"""
+
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from webmon.cli import options
+from webmon.cli.options import Settings, given_only, load_config, open_database
+from webmon.errors import WebmonError
+from webmon.report.styled import Line, printable, show
+
+if TYPE_CHECKING:
+    from webmon.store.watches import Subscription, Watch, Watches
+
+app = typer.Typer(no_args_is_help=True, help="Register sites to be checked on a schedule, and who is told.")
+
+Every = Annotated[
+    str | None,
+    typer.Option(
+        "--every",
+        "--cron",
+        metavar="WHEN",
+        help='An interval such as 6h, or a cron expression such as "0 8 * * 1-5". [default: 1d]',
+    ),
+]
+Timezone = Annotated[
+    str | None, typer.Option("--timezone", "--tz", metavar="ZONE", help="For a cron expression. [default: UTC]")
+]
+Notify = Annotated[list[str] | None, options.several("TARGET", "An e-mail address, a webhook or an Apprise URL.")]
+Only = Annotated[list[str] | None, options.several("REGEX", "Tell only of pages whose address matches.")]
+Keyword = Annotated[list[str] | None, options.several("WORD", "Tell only of changes that hold this word.")]
+Site = Annotated[str, typer.Argument(metavar="SITE", help="A start URL or a name.")]
+Whose = Annotated[str | None, typer.Option("--notify", metavar="TARGET", help="Only this subscriber's watch.")]
+
+
+def _watches(settings: list[str] | None, create: bool = False) -> "Watches":
+    from webmon.store.watches import Watches
+
+    return Watches(open_database(load_config(settings), create))
+
+
+def _wishes(only: list[str] | None, keyword: list[str] | None, **others: Any) -> dict[str, Any]:
+    lists = given_only(only=only, keywords=keyword)
+    return given_only(**others) | {name: [each for each in values if each.strip()] for name, values in lists.items()}
+
+
+def _show_secrets(subscriptions: "list[Subscription]") -> None:
+    from webmon.notify.targets import shown
+
+    for each in subscriptions:
+        if each.secret:
+            print(f"Webhooks to {shown(each.target)} are signed with {each.secret}")
+
+
+@app.command()
+def add(
+    url: options.Start,
+    every: Every = None,
+    timezone: Timezone = None,
+    notify: Notify = None,
+    only: Only = None,
+    keyword: Keyword = None,
+    depth: options.Depth = None,
+    scope: options.Scope = None,
+    allow: options.Allow = None,
+    deny: options.Deny = None,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    ignore_text: options.IgnoreText = None,
+    name: options.Name = None,
+    concurrency: options.Concurrency = None,
+    settings: Settings = None,
+) -> None:
+    """Watch a site, or add a subscriber to one."""
+    from webmon.notify.targets import kind_of, shown
+    from webmon.run.arguments import Arguments
+    from webmon.watching.registry import Order, register
+
+    arguments = given_only(
+        start=url, name=name, scope=scope, allow=allow, deny=deny, select=select, ignore=ignore, ignore_text=ignore_text
+    )
+    start = Arguments.parse(arguments).start
+    wishes = _wishes(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency)
+    with _watches(settings, create=True).editing() as editor:
+        results = register(editor, Order(arguments, tuple(notify or ()), wishes))
+    for each, new in results:
+        told = f"telling {shown(each.target)}" if each.target else "telling no one"
+        print(printable(f"{'Watching' if new else 'Already watching'} {start} every {each.every}, {told}."))
+    _show_secrets([each for each, _ in results])
+    if (
+        any(each.target and kind_of(each.target) == "mail" for each, _ in results)
+        and not load_config(settings).smtp_url
+    ):
+        print("Mail will wait until WEBMON_SMTP_URL and WEBMON_MAIL_FROM are set.")
+
+
+@app.command()
+def edit(
+    site: Site,
+    notify: Whose = None,
+    every: Every = None,
+    timezone: Timezone = None,
+    only: Only = None,
+    keyword: Keyword = None,
+    depth: options.Depth = None,
+    scope: options.Scope = None,
+    allow: options.Allow = None,
+    deny: options.Deny = None,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    ignore_text: options.IgnoreText = None,
+    concurrency: options.Concurrency = None,
+    settings: Settings = None,
+) -> None:
+    """Replace the options given; '' empties a list."""
+    from webmon.watching import registry
+
+    watches = _watches(settings)
+    chosen = _chosen(watches, site, notify)
+    arguments = given_only(scope=scope, allow=allow, deny=deny, select=select, ignore=ignore, ignore_text=ignore_text)
+    with watches.editing() as editor:
+        registry.edit(
+            editor,
+            chosen,
+            arguments,
+            _wishes(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency),
+        )
+    _say("Changed", chosen)
+
+
+def _chosen(watches: "Watches", site: str, target: str | None) -> "list[Watch]":
+    from webmon.notify.targets import shown
+
+    everyone = watches.all()
+    found = options.matching_sites(everyone, site)
+    if target:
+        found = [
+            watch
+            for watch in found
+            if target.lower() in (watch.wishes.target.lower(), shown(watch.wishes.target).lower())
+        ]
+    if not found:
+        raise WebmonError(f"{site} is not watched{f' for {shown(target)}' if target else ''}; see: webmon watch list")
+    site_id = options.one_site(found, site).site_id
+    return [watch for watch in found if watch.site_id == site_id]
+
+
+def _say(verb: str, watches: "list[Watch]") -> None:
+    print(printable(f"{verb} {len(watches)} watch{'es' * (len(watches) != 1)} of {watches[0].start}."))
+
+
+@app.command()
+def remove(site: Site, notify: Whose = None, settings: Settings = None) -> None:
+    """Stop watching. The site's history stays."""
+    watches = _watches(settings)
+    chosen = _chosen(watches, site, notify)
+    watches.remove([watch.id for watch in chosen])
+    _say("Removed", chosen)
+
+
+@app.command()
+def pause(site: Site, notify: Whose = None, settings: Settings = None) -> None:
+    """Check and tell nothing until it is resumed."""
+    _set_paused(site, notify, settings, True)
+
+
+@app.command()
+def resume(site: Site, notify: Whose = None, settings: Settings = None) -> None:
+    """Undo a pause."""
+    _set_paused(site, notify, settings, False)
+
+
+def _set_paused(site: str, target: str | None, settings: list[str] | None, paused: bool) -> None:
+    watches = _watches(settings)
+    chosen = _chosen(watches, site, target)
+    watches.set_paused([watch.id for watch in chosen], paused)
+    _say("Paused" if paused else "Resumed", chosen)
+
+
+@app.command("list")
+def list_(settings: Settings = None) -> None:
+    """List the watches."""
+    from webmon.notify.targets import shown
+    from webmon.report.text import moment
+
+    by_site = defaultdict(list)
+    for watch in _watches(settings, create=True).all():
+        by_site[watch.site_id].append(watch)
+    lines: list[Line] = [] if by_site else [[("Nothing is watched yet; start with: webmon watch add URL", "")]]
+    for first, *others in by_site.values():
+        tags = [first.name, "public" * first.public, f"{first.failed_runs} failed in a row" * bool(first.failed_runs)]
+        lines.append([(first.start, "bold"), *((f"  ({tag})", "yellow") for tag in tags if tag)])
+        for watch in (first, *others):
+            wishes = watch.wishes
+            state = (
+                "paused" if wishes.paused else "due" if watch.due_at <= time.time() else f"next {moment(watch.due_at)}"
+            )
+            terms = [f"every {wishes.every} {wishes.timezone}".strip(), f"depth {wishes.depth}", state]
+            terms += [*(f"only {each}" for each in wishes.only), *(f"keyword {each}" for each in wishes.keywords)]
+            lines.append([(f"  {shown(wishes.target) or '(no subscriber)'}  ", ""), (", ".join(terms), "dim")])
+    show(lines, sys.stdout)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", allow_dash=True, help="A list of URLs, a CSV, or urlwatch's urls.yaml.")
+    ],
+    every: Every = None,
+    timezone: Timezone = None,
+    notify: Notify = None,
+    depth: options.Depth = None,
+    settings: Settings = None,
+) -> None:
+    """Add many watches. The options stand in for what a row does not say."""
+    from webmon.watching.importing import LARGEST, import_watches
+
+    try:
+        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
+            data = source.read(LARGEST + 1)
+    except OSError as error:
+        raise WebmonError(f"{file} cannot be read: {error.strerror}.") from None
+    wishes = given_only(every=every, timezone=timezone, depth=depth)
+    imported = import_watches(_watches(settings, create=True), data, tuple(notify or ()), wishes)
+    show(([(problem, "yellow")] for problem in imported.problems), sys.stderr)
+    print(
+        f"Added {len(imported.added):,}; already there: {imported.known:,}; not carried over: {len(imported.problems):,}."
+    )
+    _show_secrets(imported.added)
+    raise typer.Exit(int(bool(imported.problems)))
+
+
+@app.command()
+def export(
+    with_secrets: Annotated[
+        bool, typer.Option("--with-secrets", help="Also write signing secrets, and URLs that are secrets.")
+    ] = False,
+    settings: Settings = None,
+) -> None:
+    """Print the watches as a CSV that `import` reads."""
+    from webmon.watching import tables
+
+    sys.stdout.buffer.write(tables.export(_watches(settings, create=True).all(), with_secrets).encode())

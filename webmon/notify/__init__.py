@@ -1,0 +1,1 @@
+"""Deliveries: what a subscriber is told, and how it gets there."""

@@ -1,0 +1,37 @@
+"""Chat and push, through Apprise."""
+
+import logging
+import re
+
+from apprise import Apprise, NotifyFormat
+
+from webmon.notify.digest import Digest
+from webmon.notify.targets import DeliveryError
+
+logging.getLogger("apprise").disabled = True  # it logs URLs and payloads
+
+_CUT = "\n… cut short; see webmon report"
+_ACTIVE = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=\()")  # mentions, Slack's <!channel>, and Markdown's links
+
+
+def is_known(url: str) -> bool:
+    return Apprise.instantiate(url) is not None
+
+
+def inert(text: str) -> str:
+    """A zero-width space in each mention and link, so that a page's text pings no one."""
+    return _ACTIVE.sub("\u200b", text)
+
+
+def send_chat(url: str, digest: Digest) -> None:
+    service = Apprise.instantiate(url)
+    if service is None:
+        raise DeliveryError("Apprise does not know this URL")
+    title, body = inert(digest.subject), inert(digest.text())
+    # A service with no titles gets it in the body, and HTML escapes take room too.
+    room = service.body_maxlen - (0 if service.title_maxlen > 0 else len(title) + 2)
+    room = room * 2 // 3 if service.notify_format == NotifyFormat.HTML else room
+    if len(body) > room:
+        body = (body[: max(0, room - len(_CUT))].rpartition("\n")[0] + _CUT)[:room].strip()
+    if not Apprise(service).notify(body or title, title[: service.title_maxlen or None], body_format=NotifyFormat.TEXT):
+        raise DeliveryError("the service did not accept it")

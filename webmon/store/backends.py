@@ -1,0 +1,145 @@
+"""All that differs between SQLite and PostgreSQL."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from webmon.errors import WebmonError
+
+_PATIENCE = 120  # seconds to wait for another writer
+
+
+@dataclass(frozen=True)
+class Lock:
+    release: Callable[[], None]
+
+
+class Backend:
+    name: str  # for messages: it holds no password
+    engine: Engine
+
+    def lock(self, name: str, wait: bool) -> Lock | None:
+        raise NotImplementedError
+
+    def begin_writing(self, connection: Connection) -> None:
+        pass
+
+    def prepare_new(self, connection: Connection) -> None:
+        pass
+
+    def reclaim_space(self, connection: Connection) -> int:
+        return 0
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+class Sqlite(Backend):
+    FILE = "webmon.db"
+
+    def __init__(self, home: Path) -> None:
+        self._home, self._file = home, home / self.FILE
+        self.name = str(self._file)
+        options = {"timeout": _PATIENCE, "isolation_level": None}
+        self.engine = create_engine(URL.create("sqlite", database=self.name), connect_args=options, max_overflow=-1)
+        event.listen(self.engine, "connect", self._tune)
+
+    @staticmethod
+    def _tune(connection: Any, _: Any) -> None:
+        # A power cut may then undo the last commits, each as a whole; their changes are reported again.
+        connection.execute("PRAGMA synchronous=NORMAL")
+
+    def lock(self, name: str, wait: bool) -> Lock | None:
+        lock = FileLock(self._home / "locks" / name, thread_local=False)
+        try:
+            lock.acquire(timeout=_PATIENCE if wait else 0)
+        except Timeout:
+            return None
+        except OSError as error:
+            raise WebmonError(f"The home {self._home} cannot be written to: {error.strerror}.") from None
+        return Lock(lock.release)
+
+    def begin_writing(self, connection: Connection) -> None:
+        # A transaction that starts as a reader fails at once, without waiting, if another is writing.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def prepare_new(self, connection: Connection) -> None:
+        connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def reclaim_space(self, connection: Connection) -> int:
+        size = self._file.stat().st_size
+        connection.exec_driver_sql("VACUUM")
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        return max(0, size - self._file.stat().st_size)
+
+
+class Postgres(Backend):
+    """Its locks are advisory ones, all held on one connection."""
+
+    # So that the server drops the locks of a machine that has vanished within a minute.
+    _KEEPALIVE = "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
+
+    def __init__(self, url: str) -> None:
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            parsed = None
+        if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+            raise WebmonError("WEBMON_DATABASE_URL must look like postgresql://user:password@host/database.")
+        self.name = f"{parsed.database} on {parsed.host or 'this machine'}"
+        try:
+            self.engine = create_engine(
+                parsed.set(drivername="postgresql+psycopg"),
+                pool_pre_ping=True,
+                max_overflow=20,
+                connect_args={"connect_timeout": 15},
+            )
+        except ImportError:
+            raise WebmonError("PostgreSQL needs the postgres extra: pip install '.[postgres]'.") from None
+        self._guard = threading.Lock()
+        self._holder: Connection | None = None
+        self._held: set[int] = set()  # a connection is granted its own locks again
+
+    def lock(self, name: str, wait: bool) -> Lock | None:
+        key = int.from_bytes(hashlib.sha256(f"webmon {name}".encode()).digest()[:8], signed=True)
+        deadline = time.monotonic() + _PATIENCE * wait
+        while not self._take(key):
+            if time.monotonic() >= deadline:
+                return None
+            time.sleep(0.05)
+        return Lock(lambda: self._release(key))
+
+    def _take(self, key: int) -> bool:
+        with self._guard:
+            taken = key not in self._held and self._ask(func.pg_try_advisory_lock(key))
+            self._held |= {key} if taken else set()
+            return taken
+
+    def _release(self, key: int) -> None:
+        with self._guard, suppress(DBAPIError):  # a lost connection has released it already
+            self._held.discard(key)
+            self._ask(func.pg_advisory_unlock(key))
+
+    def _ask(self, question: Any) -> bool:
+        try:
+            if self._holder is None:
+                self._holder = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+                self._holder.exec_driver_sql(self._KEEPALIVE)
+            return bool(self._holder.scalar(select(question)))
+        except DBAPIError:
+            self._holder = None
+            raise
+
+    def close(self) -> None:
+        if self._holder:
+            self._holder.invalidate()
+        super().close()

@@ -1,0 +1,29 @@
+from webmon.errors import WebmonError
+from webmon.store.database import Database
+from webmon.store.watches import create_site, find_site, site_key, watches_of
+
+
+class Busy(WebmonError):
+    """Another run of the site is going."""
+
+
+class SiteHold:
+    """A site, under its lock."""
+
+    def __init__(self, database: Database, site_id: int, label: str) -> None:
+        lock = database.lock(f"site-{site_id}")
+        if lock is None:
+            raise Busy(f"Another run of {label} is still going; try again when it has ended.")
+        self.database, self.site_id, self.release = database, site_id, lock.release
+        try:
+            with database.reading() as connection:
+                self.watches = watches_of(connection, site_id)
+        except WebmonError:
+            self.release()
+            raise
+
+    @classmethod
+    def by_start(cls, database: Database, start: str, name: str) -> "SiteHold":
+        with database.holding("sites"), database.writing() as connection:
+            site_id = find_site(connection, site_key(start, name, False)) or create_site(connection, start, name, False)
+        return cls(database, site_id, name or start)

@@ -1,0 +1,1 @@
+"""Watches: registering them, and running them when they are due."""

@@ -1,0 +1,129 @@
+"""`webmon mail`: acts on one incoming message."""
+
+import re
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from email.utils import getaddresses, parseaddr
+
+from webmon.config import Config
+from webmon.content.document import Capture
+from webmon.content.filters import Filters
+from webmon.content.reader import read
+from webmon.errors import WebmonError
+from webmon.notify.targets import checked_address
+from webmon.store.correspondence import Pending
+from webmon.store.database import Database
+from webmon.watching.public import PublicDesk
+
+LARGEST = 1_000_000  # bytes read of a message
+
+Reply = tuple[str, str, Pending | None]  # subject, text, and what it asks to have confirmed
+
+HELP = """\
+This service watches web pages, and mails you when they change.
+
+Send one of these as the subject, or on a line of the message:
+
+  register URL    watch this page and the pages it links to, daily
+  cancel URL      stop watching it
+  list            the pages that are registered for your address
+  help            this text
+
+To register or cancel, you will be asked to confirm by replying.
+"""
+_MOST_COMMANDS = 5
+_COMMAND = re.compile(
+    r"(?:url-minder:?\s+)?(?:(help|list)[.!]?|(register|cancel)\s+<?([^\s<>]+)>?(?:\s+<\S+>)?)", re.IGNORECASE
+)
+_TOKEN = re.compile(r"\b(confirm|unsubscribe)\s+([0-9a-f]{32})\b", re.IGNORECASE)
+_ROBOT_SENDER = re.compile(
+    r"(mailer-daemon|postmaster|.*no[-_.]?reply.*|bounces?([-+].*)?|.*-(bounces|request|owner))@", re.IGNORECASE
+)
+_ROBOT_SUBJECT = re.compile(
+    r"auto(matic|mated)?[ -]?(reply|response)|auto:|out of (the )?office|undeliver|delivery status", re.IGNORECASE
+)
+_ROBOT_HEADERS = ("List-Id", "X-Autoreply", "X-Autorespond", "X-Failed-Recipients", "X-Loop")
+
+
+def act_on(raw: bytes, database: Database, config: Config) -> str:
+    """Says what was done, for the mail system's log."""
+    message = message_from_bytes(raw, policy=policy.compat32)
+    headers = {name.lower(): " ".join(str(value).split()) for name, value in message.items()}
+    senders = getaddresses([str(each) for each in message.get_all("From", [])])
+    try:
+        (address,) = (checked_address(sender) for _, sender in senders)
+    except (WebmonError, ValueError):
+        return "Ignored: the message has no single sender."
+    subject, lines = _text(raw)
+    if _is_from_a_robot(headers, address, subject) or address.lower() == parseaddr(config.mail_from)[1].lower():
+        return "Ignored: a bounce or an automatic message."
+
+    desk = PublicDesk(database, config)
+    if token := _TOKEN.search(subject) or _TOKEN.match(next(iter(lines), "")):
+        replies = [_redeem(desk, address, token[1].lower(), token[2].lower())]
+    else:
+        found = (_COMMAND.fullmatch(line) for line in [subject, *lines])
+        commands = dict.fromkeys(((each[1] or each[2]).lower(), each[3]) for each in found if each)
+        replies = [_answer(desk, address, *command) for command in list(commands)[:_MOST_COMMANDS] or [("help", None)]]
+    original = re.fullmatch(r"<[!-~]{3,200}>", headers.get("message-id", ""))
+    sent = sum(desk.letters.reply(address, *reply, in_reply_to=original[0] if original else "") for reply in replies)
+    return "Answered." if sent == len(replies) else "Not answered: too much mail has gone out lately."
+
+
+def _text(raw: bytes) -> tuple[str, list[str]]:
+    """The subject, and the lines that the sender wrote."""
+    try:
+        message = message_from_bytes(raw, EmailMessage, policy=policy.default)
+        subject, part = str(message["Subject"] or ""), message.get_body(("plain", "html"))
+        body = part.get_payload(decode=True) if part else None
+        lines = (
+            read(Capture("http://mail.invalid/", 200, str(part["Content-Type"] or "text/plain"), body), Filters()).lines
+            if part and isinstance(body, bytes)
+            else []
+        )
+    except (ValueError, LookupError, AttributeError, RecursionError):  # what the parser raises on broken mail
+        return "", []
+    return " ".join(subject.split()), lines[: lines.index("--")] if "--" in lines else lines
+
+
+def _is_from_a_robot(headers: dict[str, str], address: str, subject: str) -> bool:
+    return bool(
+        headers.get("return-path") in ("<>", "")
+        or not headers.get("auto-submitted", "no").lower().startswith("no")
+        or headers.get("precedence", "").lower() in ("bulk", "junk", "list", "auto_reply")
+        or headers.get("content-type", "").lower().startswith("multipart/report")
+        or any(name.lower() in headers for name in _ROBOT_HEADERS)
+        or _ROBOT_SENDER.match(address)
+        or _ROBOT_SUBJECT.match(subject)
+    )
+
+
+def _answer(desk: PublicDesk, address: str, command: str, url: str | None) -> Reply:
+    if command == "list":
+        starts = sorted({watch.start for watch in desk.watches.of_target(address)})
+        return "webmon: your pages", "\n".join(starts) or "Nothing is registered for this address.", None
+    if url is None:
+        return "webmon: help", HELP, None
+    try:
+        pending = desk.request(address, command, url)
+    except WebmonError as error:
+        return f"webmon: cannot {command}", str(error), None
+    text = (
+        f"Someone asked to {command} this page for {address}:\n\n  {pending.url}\n\n"
+        "To confirm, reply to this message within three days, and leave its subject as it is.\n"
+        "If it was not you, do nothing.\n"
+    )
+    return f"webmon: confirm {pending.token}", text, pending
+
+
+def _redeem(desk: PublicDesk, address: str, verb: str, token: str) -> Reply:
+    if verb == "unsubscribe" and (watch := desk.watches.by_token(token)):
+        desk.watches.remove([watch.id])
+        return "webmon: cancelled", "That watch has been cancelled.", None
+    pending = desk.letters.pending(token) if verb == "confirm" else None
+    if pending is None or pending.address.lower() != address.lower():
+        return "webmon: nothing to confirm", "That code has been used, has expired, or is for another address.", None
+    try:
+        return "webmon: done", desk.confirm(pending), None
+    except WebmonError as error:
+        return f"webmon: cannot {pending.action}", str(error), None

@@ -1,0 +1,85 @@
+"""Adds and changes watches."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from webmon.content.filters import compile_pattern
+from webmon.errors import WebmonError
+from webmon.notify.targets import checked_target, new_secret
+from webmon.run.arguments import Arguments
+from webmon.store.watches import Editor, Subscription, Watch
+from webmon.watching import schedule
+
+
+@dataclass(frozen=True)
+class Order:
+    """A watch as someone asks for it. What is left out keeps its present value, or takes the default."""
+
+    arguments: Mapping[str, Any]  # the spider's
+    targets: tuple[str, ...] = ()
+    wishes: Mapping[str, Any] = field(default_factory=dict)  # a Subscription's other fields
+    public: bool = False
+
+
+def register(editor: Editor, order: Order) -> list[tuple[Subscription, bool]]:
+    """Gives each subscription, and whether it is new. Nothing is written unless the whole order is good."""
+    asked = Arguments.parse(order.arguments)
+    targets = list(dict.fromkeys(map(checked_target, order.targets)))
+    _check(replace(Subscription(), **order.wishes))
+    site_id, start, watches = editor.site(asked.start, asked.name, order.public)
+    if start != asked.start:
+        raise WebmonError(f"The name {asked.name} belongs to {start}; choose another name for {asked.start}.")
+    if not watches:
+        editor.set_arguments(site_id, start, asked.as_given())
+    elif _merged(watches[0], order.arguments) != Arguments.parse(watches[0].arguments):
+        raise WebmonError(
+            f"{asked.name or start} is already watched with another scope or other filters; "
+            "give this watch a name of its own (--name), or change that one with: webmon watch edit"
+        )
+    by_target = {watch.wishes.target: watch for watch in watches}
+    basis = Subscription()
+    if targets and "" in by_target:  # a watch that told no one gets its first subscriber
+        silent = by_target.pop("")
+        basis = silent.wishes
+        editor.remove(silent.id)
+    results = []
+    for target in targets or list(by_target) or [""]:
+        if target in by_target:
+            results.append((_change(editor, by_target[target], order.wishes), False))
+        else:
+            wishes = replace(basis, **{"secret": new_secret(target), **order.wishes, "target": target})
+            editor.add(site_id, wishes)
+            results.append((wishes, True))
+    return results
+
+
+def edit(editor: Editor, watches: list[Watch], arguments: Mapping[str, Any], wishes: Mapping[str, Any]) -> None:
+    _check(replace(Subscription(), **wishes))
+    for watch in watches:
+        editor.set_arguments(watch.site_id, watch.start, _merged(watch, arguments).as_given())
+        _change(editor, watch, wishes)
+
+
+def _merged(watch: Watch, arguments: Mapping[str, Any]) -> Arguments:
+    return Arguments.parse({**watch.arguments, **arguments})
+
+
+def _change(editor: Editor, watch: Watch, given: Mapping[str, Any]) -> Subscription:
+    wishes, now, due_at = replace(watch.wishes, **given), time.time(), watch.due_at
+    if (wishes.every, wishes.timezone) != (watch.wishes.every, watch.wishes.timezone):
+        due_at = min(due_at, schedule.next_due(wishes, now, now))
+    editor.change(watch.id, wishes, due_at)
+    return wishes
+
+
+def _check(wishes: Subscription) -> None:
+    schedule.check(wishes.every, wishes.timezone)
+    for pattern in wishes.only:
+        compile_pattern("only", pattern)
+    if wishes.secret and not re.fullmatch(
+        r"whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?", wishes.secret
+    ):
+        raise WebmonError("A signing secret must be whsec_ followed by base64.")

@@ -1,0 +1,120 @@
+"""Watches as CSV: what `export` writes, and what spreadsheets make of it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from webmon.config import flag, whole_number
+from webmon.errors import WebmonError
+from webmon.notify.targets import HIDDEN, shown
+from webmon.report.cells import defused, restored
+from webmon.store.watches import Watch
+from webmon.watching.registry import Order
+
+_SITE = ("name", "scope", "allow", "deny", "select", "ignore", "ignore_text")
+COLUMNS = (
+    "url",
+    "notify",
+    "every",
+    "timezone",
+    "depth",
+    "concurrency",
+    "only",
+    "keywords",
+    "paused",
+    "public",
+    *_SITE,
+    "secret",
+)
+_ALIASES = {
+    **dict.fromkeys(("urls", "start", "address", "link", "page", "site", "website"), "url"),
+    **dict.fromkeys(("email", "e_mail", "mail", "target"), "notify"),
+    **dict.fromkeys(("interval", "schedule", "cron"), "every"),
+    **{"tz": "timezone", "time_zone": "timezone", "keyword": "keywords"},
+}
+_DELIMITERS = ",;\t|"
+_PREAMBLE = 20  # rows that may stand above the header
+
+
+def export(watches: list[Watch], with_secrets: bool) -> str:
+    out = io.StringIO()
+    writer = csv.DictWriter(out, COLUMNS if with_secrets else COLUMNS[:-1], extrasaction="ignore")
+    writer.writeheader()
+    for watch in watches:
+        row = {**watch.arguments, **vars(watch.wishes), "url": watch.start, "public": watch.public}
+        row["notify"] = watch.wishes.target if with_secrets else shown(watch.wishes.target)
+        row["concurrency"] = row["concurrency"] or ""
+        writer.writerow({name: _cell(value) for name, value in row.items()})
+    return out.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" * value
+    return defused("\n".join(value) if isinstance(value, list) else str(value))
+
+
+def _column(heading: str) -> str:
+    name = re.sub(r"[\s-]+", "_", heading.strip(" \t\xa0\ufeff\u200b'\":*").lower())
+    return _ALIASES.get(name, name)
+
+
+def find_table(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]] | None:
+    """The headings, and each later row with its line. None if no row near the top has a `url` heading."""
+    for delimiter in sorted(_DELIMITERS, key=lambda each: -_header_line(text).count(each)):
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        for _, row in zip(range(_PREAMBLE), reader, strict=False):
+            if "url" in map(_column, row):
+                return row, ((reader.line_num, cells) for cells in reader)
+    return None
+
+
+def _header_line(text: str) -> str:
+    lines = text.splitlines()[:_PREAMBLE]
+    return next((line for line in lines if "url" in map(_column, re.split(f"[{_DELIMITERS}]", line))), "")
+
+
+def read_table(headings: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[str, Order | str]]:
+    """Where each order stands, and the order or what is wrong there."""
+    columns = [_column(heading) for heading in headings]
+    unknown: set[int] = set()
+    for line, cells in rows:
+        if [_column(cell) for cell in cells] == columns:
+            continue
+        row: dict[str, str] = {}
+        for at, cell in enumerate(cells):
+            if not cell.strip():
+                continue
+            if at < len(columns) and columns[at] in COLUMNS and columns.index(columns[at]) == at:
+                row[columns[at]] = restored(cell if columns[at] == "ignore_text" else cell.strip())
+            elif at not in unknown:
+                unknown.add(at)
+                heading = headings[at].strip() if at < len(headings) else ""
+                yield f"column {heading or at + 1}", "webmon has no such option, so it is left out."
+        if not row:
+            continue
+        targets = re.split(r"\s*\n\s*" if "://" in row.get("notify", "") else r"[\s,;]+", row.get("notify", ""))
+        if any(HIDDEN in target for target in targets):
+            yield (
+                f"line {line}",
+                "its target was exported without its secret; use `watch export --with-secrets`, or add it again.",
+            )
+        try:
+            yield f"line {line}", _order(row, tuple(target for target in targets if target and HIDDEN not in target))
+        except WebmonError as error:
+            yield f"line {line}", str(error)
+
+
+def _order(row: dict[str, str], targets: tuple[str, ...]) -> Order:
+    wishes: dict[str, Any] = {name: row[name] for name in ("every", "timezone", "secret") if name in row}
+    wishes |= {name: row[name].splitlines() for name in ("only", "keywords") if name in row}
+    for name in {"depth", "concurrency"} & row.keys():
+        wishes[name] = min(10**6, whole_number(name, re.sub(r"[.,]0{1,2}$", "", row[name])))
+    if "paused" in row:
+        wishes["paused"] = flag("paused", row["paused"])
+    arguments = {"start": row.get("url", ""), **{name: row[name] for name in _SITE if name in row}}
+    if "scope" in arguments:
+        arguments["scope"] = arguments["scope"].lower()
+    return Order(arguments, targets, wishes, flag("public", row.get("public", "no")))
