@@ -71,7 +71,7 @@ def test_staged_rows_count_only_once_published_and_a_body_is_stored_once(databas
     assert history.run(killed.run_id).outcome == "interrupted" and history.sites_with(f"{START}0") == []
     staging.end(FINISHED)
     staging.hold.release()
-    assert len(stage(database, 0).watched()) == len(list(history.records(staging.run_id))) == 1500
+    assert len(stage(database, 0).watched) == len(list(history.records(staging.run_id))) == 1500
     (version,) = history.versions(staging.site.id, f"{START}7")
     assert history.capture(version).body == b"the same body " * 1000
     with database.reading() as connection:

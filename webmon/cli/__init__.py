@@ -1,5 +1,6 @@
 """The `webmon` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -33,6 +34,8 @@ def _webmon(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # cron may give an ASCII locale
     try:
         app()
     except WebmonError as error:

@@ -63,7 +63,8 @@ class Lifecycle:
             run.staging.end(ending)
             self.queued += run.staging.queued
             news = any(ending.counts[change] for change in NEWS)
-            write_due_records(self._history, run.staging.site.id, run.config.home)
+            if run.staging.owes_a_record:
+                write_due_records(self._history, run.staging.site.id, run.config.home)
             uneventful = ending.outcome == Outcome.FINISHED and (run.staging.baseline or not news)
             self._crawler.signals.send_catch_log(
                 run_ended, history=self._history, run_id=run.staging.run_id, uneventful=uneventful

@@ -62,7 +62,7 @@ class SiteRun:
         self.arguments = arguments
         self.recipe = short_hash(json.dumps([READER_VERSION, astuple(arguments.filters), hooks.marks]))
         self.fault = ""  # once set, the run hands out nothing more
-        self.watched = self.staging.watched()
+        self.watched = self.staging.watched
         self.route = Route(arguments, self.staging.site.memory.get("route"))
         self.frontier = Frontier(depth_limit, config, self.watched)
         self.ledger = Ledger(self.staging, config, self.recipe, keeps_every_body=bool(arguments.filters or hooks))

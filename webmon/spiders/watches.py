@@ -1,5 +1,6 @@
 """The `watches` spider: the watches that are due, many at once, each committed by itself."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from functools import cached_property
@@ -35,6 +36,7 @@ class WatchesSpider(HostSpider):
             raise WebmonError(f"{next(iter(given))} is not an argument of the watches spider.")
         self._started = time.time()
         self._rota = Rota({})
+        self._over: list[SiteRun] = []  # those that are ending and have not been taken up yet
         self._ending: set[SiteRun] = set()
 
     @classmethod
@@ -64,14 +66,14 @@ class WatchesSpider(HostSpider):
     def on_over(self, run: SiteRun) -> None:
         if run not in self._ending:
             self._ending.add(run)
-            self.crawler.engine.crawl(
-                Request("data:,", self._turn_over, cb_kwargs={"over": run}, priority=2, dont_filter=True)
-            )
+            self._over.append(run)
+            if len(self._over) == 1:
+                self.crawler.engine.crawl(Request("data:,", self._turn_over, priority=2, dont_filter=True))
 
-    async def _turn_over(self, response: Response, over: SiteRun | None = None) -> AsyncIterator[Any]:
-        """Commits a run that is over, and opens as many as there is room for."""
-        if over:
-            await self._end(over)
+    async def _turn_over(self, response: Response) -> AsyncIterator[Any]:
+        """Commits the runs that are over, and opens as many as there is room for."""
+        over, self._over = self._over, []
+        await asyncio.gather(*map(self._end, over))
         while self.crawler.crawling and (site_id := self._rota.take()) is not None:
             if (run := self._open(site_id)) is None:
                 self._rota.done(site_id)

@@ -23,7 +23,9 @@ _STATE_FIELDS = [each.name for each in fields(PageState)]
 _SITE, _RUN = bindparam("site", type_=Integer), bindparam("run", type_=Integer)
 _SITE_ROW = select(sites).where(sites.c.id == _SITE)
 _SET_SITE = update(sites).where(sites.c.id == _SITE)
-_RUNNING = select(runs.c.id).where(runs.c.site_id == _SITE, runs.c.outcome == Outcome.RUNNING)
+_LOOSE_ENDS = select(runs.c.id, runs.c.record_due).where(
+    runs.c.site_id == _SITE, (runs.c.outcome == Outcome.RUNNING) | runs.c.record_due
+)
 _BEGIN = insert(runs).returning(runs.c.id)
 _SET_OWN_RUN = update(runs).where(runs.c.id == _RUN, runs.c.outcome == Outcome.RUNNING)
 _WATCHED = select(pages.c.url, pages.c.depth).where(
@@ -76,19 +78,16 @@ class Staging:
         self.site = Site(row.id, start, row.name, row.public, row.memory)
         self._failed_runs: int = row.failed_runs
         # We hold the site's lock, so any run that still seems to be going was killed.
-        for dead in connection.scalars(_RUNNING, self._ours).all():
+        loose = connection.execute(_LOOSE_ENDS, self._ours).all()
+        self.owes_a_record = any(each.record_due for each in loose)
+        for dead in (each.id for each in loose if not each.record_due):
             connection.execute(_SET_OWN_RUN, {"run": dead, "outcome": Outcome.INTERRUPTED})
             self._discard(connection, dead)
         begun = {"site_id": row.id, "started_at": time.time(), "outcome": Outcome.RUNNING, "baseline": self.baseline}
         blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False}
         self.run_id: int = connection.execute(_BEGIN, begun | blank | {"arguments": arguments}).scalar_one()
-
-    def watched(self) -> dict[str, int]:
-        """The depth of every page and redirect that is being watched."""
-        if self.baseline:
-            return {}
-        with self._database.reading() as connection:
-            return {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
+        # The depth of every page and redirect that is being watched.
+        self.watched = {} if self.baseline else {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
         if self.baseline:
@@ -147,6 +146,7 @@ class Staging:
         """A finished run becomes the baseline at one stroke, with its deliveries. Any other moves nothing."""
         finished = ending.outcome == Outcome.FINISHED
         has_news = finished and any(ending.counts.get(change) for change in NEWS)
+        self.owes_a_record |= has_news
         why = "" if finished else ending.notes[0]
         alerts = [*site_alerts(self.site.start, self._failed_runs, ending.outcome, why), *ending.alerts]
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
