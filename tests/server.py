@@ -120,7 +120,7 @@ class _Handler(BaseHTTPRequestHandler):
             site.at_once -= 1
         self._send(asked, answer)
 
-    do_POST = do_GET
+    do_HEAD = do_POST = do_GET
 
     def _send(self, asked, answer):
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
@@ -139,5 +139,5 @@ class _Handler(BaseHTTPRequestHandler):
             if value != "":
                 self.send_header(name, value)
         self.end_headers()
-        for piece in [body] if isinstance(body, bytes) else body:
+        for piece in [] if self.command == "HEAD" else [body] if isinstance(body, bytes) else body:
             self.wfile.write(piece)

@@ -110,4 +110,12 @@ def test_export_round_trips_and_holds_secrets_only_on_request(new_store):
     text = export(first.all(), with_secrets=False)
     assert "s3cret" not in text and "whsec" not in text and ",=sum" not in text
     assert len(imported(safe, text)) == 2
+    assert len(imported(first, text)) == 2 and essence(first) == essence(whole)
     assert essence(safe, secret="") == [each for each in essence(first, secret="") if "s3cret" not in each[3].target]
+
+
+def test_an_import_changes_no_watch_that_is_there(new_store):
+    watches = new_store()
+    problems = imported(watches, "url,notify,keywords\na.test,ann@example.org,spade\na.test,Ann@example.org,rake\na.test,,hoe\n")
+    assert [problem.partition(":")[0] for problem in problems] == ["line 3"]
+    assert [each.wishes.keywords for each in watches.all()] == [["spade"]]

@@ -122,7 +122,7 @@ def test_a_run_lost_with_its_node_is_run_again_elsewhere_and_nothing_twice(
         site.pages["/trees/pear"] = lambda asked: Answer(shop()["/trees/pear"], wait=25 * (asked.count == stalled))
         with closing(Database(webmon.home, postgres_url)) as database:
             Watches(database).make_due()
-        schedulers = [stack.enter_context(webmon.background("serve")) for _ in range(2)]
+        schedulers = [stack.enter_context(webmon.background("serve", "--port", "0")) for _ in range(2)]
         wait_until(lambda: site.requests("/trees/pear") and mailbox.messages)
         (busy,) = wait_until(
             lambda: len(found := [node for node in nodes if node.call("daemonstatus.json")["running"]]) == 1 and found

@@ -117,3 +117,8 @@ def test_which_addresses_are_public():
     guard = PublicGuard(())
     assert [address for address in private.split() if guard.allows(address)] == []
     assert all(map(guard.allows, ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"]))
+
+
+def test_a_message_id_cannot_add_to_the_reply(webmon, mailbox):
+    reply = write(webmon, mailbox, "list", headers="Message-ID: <=?utf-8?q?a=3E=0D=0AReply-To:_x@example.net=0D=0A?=>\n")
+    assert reply["Reply-To"] is None and reply["In-Reply-To"] is None

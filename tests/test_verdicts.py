@@ -215,8 +215,8 @@ def test_filters_can_change_freely_and_a_lost_select_is_an_error(site, webmon):
 
 
 def test_other_files_are_compared_by_their_bytes_even_if_they_always_differ(site, webmon):
-    site.pages = {"/": page("", "/same.bin", "/made.bin"), "/same.bin": text(b"\0\1" * 99, "application/zip")}
-    site.pages["/made.bin"] = lambda asked: text(bytes([asked.count]) * 99, "application/zip")
+    site.pages = {"/": page("", "/same.bin", "/made.bin"), "/same.bin": text(b"\0\1" * 99, "application/x-plan")}
+    site.pages["/made.bin"] = lambda asked: text(bytes([asked.count]) * 99, "application/x-plan")
     webmon.crawl(site.url())
     assert webmon.crawl(site.url()).remarks == {"/made.bin": "changed"}
 

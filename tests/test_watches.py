@@ -88,7 +88,7 @@ def test_a_fault_in_one_site_fails_only_its_run(site, other_site, webmon):
 
 def test_serve_runs_watches_as_they_fall_due(site, webmon, mailbox):
     site.pages = shop()
-    with webmon.background("serve") as serving:
+    with webmon.background("serve", "--port", "0") as serving:
         webmon("watch", "add", site.url(), "--every", "2s", "--notify", "ann@example.org")
         wait_until(lambda: mailbox.messages)
         mailbox.take()
@@ -135,3 +135,23 @@ def test_a_bad_watch_is_refused(webmon, options, cause):
     said = webmon("watch", "add", "https://example.org/", *options, status=2)
     assert cause in said and len(said.splitlines()) == 1
     assert "Nothing is watched" in webmon("watch", "list")
+
+
+def test_a_run_without_the_watchs_hook_is_refused_and_a_broken_hook_is_told(site, webmon, mailbox):
+    site.pages = shop()
+    webmon("watch", "add", site.url(), "--notify", "ann@example.org")
+    webmon("run", "-s", "WEBMON_HOOKS=webmon.hooks.product.Product")
+    assert "hook product" in webmon("check", site.url(), status=2)
+    mailbox.take()
+    for _ in range(2):
+        webmon("run", "--all", "-s", "WEBMON_HOOKS=nowhere.py:It", status=1)
+    assert "nowhere.py" in mailbox.take()["ann@example.org"]
+
+
+def test_a_deeper_subscriber_is_greeted_and_cannot_change_what_others_share(site, webmon, mailbox):
+    site.pages = shop()
+    for name, depth in (("ann", "1"), ("bob", "3")):
+        webmon("watch", "add", site.url(), "--notify", f"{name}@example.org", "--depth", depth)
+        webmon("run")
+        assert [(to[:3], text[:12]) for to, text in mailbox.take().items()] == [(name, "Now watching")]
+    assert "shared" in webmon("watch", "edit", site.url(), "--notify", "ann@example.org", "--deny", "trees", status=2)

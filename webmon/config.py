@@ -23,6 +23,7 @@ _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false":
 class Config:
     home: Path
     database_url: str = field(default="", repr=False)
+    browser: str = ""
     ca_file: Path | None = None
     changes_only: bool = False
     max_pages: int = 100_000
@@ -39,6 +40,10 @@ class Config:
     mail_from: str = ""
     scrapyd_urls: tuple[str, ...] = field(default=(), repr=False)
     scrapyd_project: str = "webmon"
+    rup_root: Path | None = None
+    rup_base_url: str = ""
+    rup_every: str = "5m"
+    rup_include: tuple[str, ...] = ()
     public_depth: int = 1
     public_max_pages: int = 200
     public_networks: tuple[str, ...] = ()

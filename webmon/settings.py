@@ -21,13 +21,15 @@ DOWNLOAD_TIMEOUT = 30
 RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 
-# Nothing listens, and nothing but the web is opened.
+# Nothing listens, and no local file is opened.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_VERIFY_CERTIFICATES = True
 DOWNLOAD_HANDLERS_BASE = {
     "http": "webmon.handlers.http.HttpHandler",
     "https": "webmon.handlers.http.HttpHandler",
+    "ftp": "webmon.handlers.ftp.FtpHandler",
+    "gopher": "webmon.handlers.gopher.GopherHandler",
     "data": "scrapy.core.downloader.handlers.datauri.DataURIDownloadHandler",  # the spider's own empty requests
 }
 
@@ -35,12 +37,14 @@ DOWNLOAD_HANDLERS_BASE = {
 # lists are replaced, not amended, because it imports even the components that are switched off.
 DOWNLOADER_MIDDLEWARES_BASE = {
     "webmon.middlewares.robots.RobotsMiddleware": 100,
+    "webmon.middlewares.rendering.RenderingMiddleware": 150,
     "webmon.middlewares.conditional.ConditionalMiddleware": 200,
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
     "webmon.middlewares.redirects.RedirectMiddleware": 600,
     "webmon.middlewares.cookies.CookieMiddleware": 700,
+    "webmon.middlewares.credentials.CredentialsMiddleware": 710,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
     "webmon.middlewares.pace.PaceMiddleware": 950,
 }

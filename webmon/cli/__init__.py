@@ -7,16 +7,17 @@ from typing import Annotated
 import typer
 
 from webmon import __version__
-from webmon.cli import check, hook, pages, prune, report, service, watch
+from webmon.cli import check, hook, mirror, pages, prune, report, rup, service, watch
 from webmon.cli.options import complain
 from webmon.errors import WebmonError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (check.check, report.report, pages.history, pages.diff, pages.show, prune.prune):
+for command in (check.check, report.report, pages.history, pages.diff, pages.show, mirror.mirror, prune.prune):
     app.command()(command)
 for served in (service.run, service.serve, service.deliver, service.deliveries, service.mail, service.copy_store):
     app.command()(served)
 app.add_typer(watch.app, name="watch")
+app.add_typer(rup.app, name="rup")
 app.add_typer(hook.app, name="hook")
 
 

@@ -18,6 +18,13 @@ def check(
     ignore_text: options.IgnoreText = None,
     name: options.Name = None,
     concurrency: options.Concurrency = None,
+    assets: options.Assets = None,
+    sitemap: options.Sitemap = None,
+    links_only: options.LinksOnly = None,
+    render: options.Render = None,
+    auth: options.Auth = None,
+    headers: options.Headers = None,
+    cookies: options.Cookies = None,
     output: Annotated[
         list[str] | None,
         typer.Option("--output", "-O", metavar="FILE", help="Write a feed: .json, .jsonl, .csv or .rupinfo."),
@@ -35,8 +42,7 @@ def check(
     if output:
         given["FEEDS"] = _feeds(output)
         given["SUMMARY"] = "stderr" if "stdout:" in given["FEEDS"] else "stdout"
-    patterns = {"allow": allow, "deny": deny, "select": select, "ignore": ignore, "ignore_text": ignore_text}
-    raise typer.Exit(launch(new_process(given), {"start": url, "scope": scope, "name": name, **patterns}))
+    raise typer.Exit(launch(new_process(given), options.spider_arguments(locals())))
 
 
 def _feeds(files: list[str]) -> dict[str, Any]:

@@ -37,6 +37,22 @@ Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Keep a separate 
 Concurrency = Annotated[
     int | None, typer.Option(min=1, max=1000, metavar="N", help="Most requests at once to one host. [default: 8]")
 ]
+Assets = Annotated[bool | None, typer.Option(help="Also watch the embedded images.")]
+Sitemap = Annotated[bool | None, typer.Option(help="Also start from the site's sitemaps.")]
+LinksOnly = Annotated[bool | None, typer.Option(help="Compare only the set of links.")]
+Render = Annotated[bool | None, typer.Option(help="Load pages in Chromium.")]
+Auth = Annotated[str | None, typer.Option(metavar="USER:PASSWORD", help="For basic authentication or FTP.")]
+Headers = Annotated[
+    list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="Send this header. May be repeated.")
+]
+Cookies = Annotated[str | None, typer.Option(metavar="FILE", help="A cookies.txt to sign in with.")]
+
+
+def spider_arguments(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Those of a subcommand's parameters that were given, and are the spider's."""
+    from webmon.run.arguments import NAMES
+
+    return given_only(**{name: parameters.get("url" if name == "start" else name) for name in NAMES})
 
 
 def given_only(**options: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from webmon.notify.courier import Courier
 
 
-def _finish(courier: "Courier", status: int = 0) -> None:
+def finish(courier: "Courier", status: int = 0) -> None:
     from webmon.store.rows import Delivered
 
     tally = courier.tally
@@ -63,7 +63,7 @@ def run(
             f"{counted(sum(still.get(site) != at for site, at in due.items()), 'site')} checked, of {len(due):,} due."
         )
     courier.deliver()
-    _finish(courier, status)
+    finish(courier, status)
 
 
 def deliver(
@@ -80,7 +80,7 @@ def deliver(
         Outbox(database).revive_failed()
     courier = Courier(database, config, complain)
     courier.deliver(due_only=False)
-    _finish(courier)
+    finish(courier)
 
 
 def deliveries(settings: Settings = None) -> None:
@@ -122,26 +122,15 @@ def mail(settings: Settings = None) -> None:
     Courier(database, config, complain).deliver()
 
 
-def serve(settings: Settings = None) -> None:
-    """Run the scheduler and the deliveries until stopped."""
-    from webmon.notify.courier import Courier
-    from webmon.store.watches import Watches
-    from webmon.watching.nodes import nodes_of
-    from webmon.watching.scheduler import Scheduler
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65_535)] = 8321,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    settings: Settings = None,
+) -> None:
+    """Run the web app, the scheduler, the deliveries and the RUP receiver."""
+    from webmon.web.server import serve_all
 
-    config, stop = load_config(settings), threading.Event()
-    nodes = nodes_of(config, parse_settings(settings))
-    database = open_database(config, create=True)
-    for sent in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(sent, lambda *_: stop.set())
-    courier = threading.Thread(target=Courier(database, config, complain).run, args=(stop,))
-    courier.start()
-    print(f"Running watches on {', '.join(node.name for node in nodes)}.", flush=True)
-    try:
-        Scheduler(Watches(database), nodes, complain).run(stop)
-    finally:
-        stop.set()
-        courier.join()
+    serve_all(load_config(settings), parse_settings(settings), host, port, complain)
 
 
 def copy_store(settings: Settings = None) -> None:

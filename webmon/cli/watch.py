@@ -73,6 +73,13 @@ def add(
     ignore_text: options.IgnoreText = None,
     name: options.Name = None,
     concurrency: options.Concurrency = None,
+    assets: options.Assets = None,
+    sitemap: options.Sitemap = None,
+    links_only: options.LinksOnly = None,
+    render: options.Render = None,
+    auth: options.Auth = None,
+    headers: options.Headers = None,
+    cookies: options.Cookies = None,
     settings: Settings = None,
 ) -> None:
     """Watch a site, or add a subscriber to one."""
@@ -80,9 +87,9 @@ def add(
     from webmon.run.arguments import Arguments
     from webmon.watching.registry import Order, register
 
-    arguments = given_only(
-        start=url, name=name, scope=scope, allow=allow, deny=deny, select=select, ignore=ignore, ignore_text=ignore_text
-    )
+    arguments = options.spider_arguments(locals())
+    if any(name.startswith("WEBMON_HOOK") for name in options.parse_settings(settings)):
+        raise WebmonError("Hooks are not kept with a watch; set them in webmon.toml, for all watches.")
     start = Arguments.parse(arguments).start
     wishes = _wishes(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency)
     with _watches(settings, create=True).editing() as editor:
@@ -114,6 +121,13 @@ def edit(
     ignore: options.Ignore = None,
     ignore_text: options.IgnoreText = None,
     concurrency: options.Concurrency = None,
+    assets: options.Assets = None,
+    sitemap: options.Sitemap = None,
+    links_only: options.LinksOnly = None,
+    render: options.Render = None,
+    auth: options.Auth = None,
+    headers: options.Headers = None,
+    cookies: options.Cookies = None,
     settings: Settings = None,
 ) -> None:
     """Replace the options given; '' empties a list."""
@@ -121,7 +135,9 @@ def edit(
 
     watches = _watches(settings)
     chosen = _chosen(watches, site, notify)
-    arguments = given_only(scope=scope, allow=allow, deny=deny, select=select, ignore=ignore, ignore_text=ignore_text)
+    arguments = options.spider_arguments(locals())
+    if arguments and len(chosen) < len(watches.of_site(chosen[0].site_id)):
+        raise WebmonError("A site's scope and filters are shared by all its subscribers; leave --notify out to change them.")
     with watches.editing() as editor:
         registry.edit(
             editor,
@@ -146,7 +162,10 @@ def _chosen(watches: "Watches", site: str, target: str | None) -> "list[Watch]":
     if not found:
         raise WebmonError(f"{site} is not watched{f' for {shown(target)}' if target else ''}; see: webmon watch list")
     site_id = options.one_site(found, site).site_id
-    return [watch for watch in found if watch.site_id == site_id]
+    found = [watch for watch in found if watch.site_id == site_id]
+    if target and len(found) > 1:
+        raise WebmonError(f"{shown(target)} stands for {len(found)} subscribers; give the target whole.")
+    return found
 
 
 def _say(verb: str, watches: "list[Watch]") -> None:
@@ -193,6 +212,8 @@ def list_(settings: Settings = None) -> None:
     lines: list[Line] = [] if by_site else [[("Nothing is watched yet; start with: webmon watch add URL", "")]]
     for first, *others in by_site.values():
         tags = [first.name, "public" * first.public, f"{first.failed_runs} failed in a row" * bool(first.failed_runs)]
+        tags += (f"{name} {each}" for name in ("allow", "deny", "select", "ignore", "ignore_text") for each in first.arguments[name])
+        tags += [f"scope {first.arguments['scope']}"] * (first.arguments["scope"] != "site")
         lines.append([(first.start, "bold"), *((f"  ({tag})", "yellow") for tag in tags if tag)])
         for watch in (first, *others):
             wishes = watch.wishes

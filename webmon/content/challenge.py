@@ -1,8 +1,9 @@
-"""Recognises the pages that bot protection serves in place of the real one."""
+"""Recognises the pages that stand in for the real one: bot challenges, and empty script shells."""
 
 import re
 
 from webmon.content.document import Capture, Document
+from webmon.content.kinds import is_html
 
 _LONGEST = 1200  # characters; a longer page is about challenges, or merely carries their script
 _VENDOR_MARKUP = re.compile(
@@ -36,3 +37,9 @@ def is_captcha_in_place_of(old: Document, capture: Capture, document: Document) 
         and set(old.page_lines[1:]).isdisjoint(document.lines)
         and len(old.lines) > 2
     )
+
+
+def is_shell(capture: Capture, document: Document) -> bool:
+    """A page that shows nothing until its script has run."""
+    bare = len(document.lines) < 5 and document.size - len(document.title) < 40 and not document.forward
+    return bare and document.selected is None and is_html(capture.content_type) and b"<script" in capture.body

@@ -5,11 +5,23 @@ import re
 import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 # How a line shows the target of a link or the address of an image.
 TARGET = re.compile(r"<(?:[/#]|[a-z][a-z0-9+.-]*:)[^<>\s]*>")
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+class Unreadable(Exception):
+    """The file is damaged, encrypted or a bomb. The message says which."""
+
+
+class Entry(NamedTuple):
+    """Of a feed."""
+
+    id: str
+    first_line: int
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,9 @@ class Document:
     stamped: frozenset[str] = frozenset()  # texts that the markup ties to a moment, such as a <time>'s
     opaque_size: int | None = None  # set for a file that is compared by its bytes
     selected: bool | None = None  # whether `select` matched; None without one
+    assets: tuple[str, ...] = ()  # embedded images, if they are asked for
+    entries: tuple[Entry, ...] = ()
+    asks_for_password: bool = False
     field_count: int = 0  # the last so many lines are hooks' results
 
     @property

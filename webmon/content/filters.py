@@ -1,4 +1,4 @@
-"""The user's `select`, `ignore` and `ignore_text`."""
+"""The arguments that decide what is read of a page."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _XPATH = re.compile(r"\(*\s*\.{0,2}/|[a-z-]+\(")
 
 @dataclass(frozen=True)
 class Selector:
-    """Exactly one of `css` and `xpath` is set: CSS where the HTML parser can run it itself."""
+    """CSS where the HTML parser can run it itself, or else XPath. With neither, it is JMESPath, for JSON only."""
 
     css: str = ""
     xpath: str = ""
@@ -31,7 +31,11 @@ class Selector:
             etree.XPath(xpath)(etree.fromstring("<html><body/></html>"))
             _check_names(xpath)
         except (SelectorError, etree.XPathError, ValueError):
-            raise WebmonError(f"{argument} is neither a CSS selector nor an XPath: {source}") from None
+            if argument == "select" and _is_jmespath(source):
+                return cls()
+            raise WebmonError(
+                f"{argument} is neither a CSS selector nor an XPath{' nor JMESPath' * (argument == 'select')}: {source}"
+            ) from None
         return cls(xpath=xpath)
 
 
@@ -43,6 +47,16 @@ def _check_names(xpath: str) -> None:
         except etree.XPathError as error:
             if name not in ("and", "or", "div", "mod") and re.search("Unregistered|Undefined", str(error)):
                 raise
+
+
+def _is_jmespath(source: str) -> bool:
+    import jmespath
+
+    try:
+        jmespath.compile(source)
+    except ValueError:
+        return False
+    return True
 
 
 def _is_css(source: str) -> bool:
@@ -65,12 +79,16 @@ class Filters:
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     ignore_text: tuple[str, ...] = ()
+    links_only: bool = False
+    assets: bool = False
+    render: bool = False
+    signed_in: bool = False
 
     def __post_init__(self) -> None:
         _ = self.selectors, self.ignorers, self._patterns  # a bad one is refused before any request
 
     def __bool__(self) -> bool:
-        return bool(self.select or self.ignore or self.ignore_text)
+        return bool(self.select or self.ignore or self.ignore_text or self.links_only)
 
     @cached_property
     def selectors(self) -> list[Selector]:

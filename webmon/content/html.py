@@ -7,15 +7,21 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmon.content.document import Document, visible
+from webmon.content.document import TARGET, Document, visible
 from webmon.content.filters import Filters
 from webmon.content.layout import ROW, lines_and_headings, marked_text
 from webmon.content.selection import apply_filters
 from webmon.content.unseen import open_noscript_of_a_shell, remove_unseen
-from webmon.content.urls import LinkResolver, resolve
+from webmon.content.urls import LinkResolver, asset_address, resolve, without_tracking
 
 _WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
+_EMBEDDED = re.compile(r"\[(?:image|video|audio|embed|object)\b[^\]]*\]")
+_LOG_OUT = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[ _-]?(?:out|off)|abmelden|(?:se )?d[ée]connecter|d[ée]connexion|cerrar[ _-]sesi[oó]n|uitloggen)(?![a-z])"
+    r"|выйти|ログアウト|退出登录|登出",
+    re.IGNORECASE,
+)
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
@@ -25,6 +31,12 @@ def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
     # In two steps, so that the tree, which is many times the page's size, is freed before the second.
     outline, parts = _read_tree(parse(text), url, encoding, filters)
     lines, headings = lines_and_headings(ROW.join(map(marked_text, parts)))
+    if filters.links_only:
+        targets = (found[1:-1] for line in lines for found in TARGET.findall(_EMBEDDED.sub("", line)))
+        lines, headings = (
+            sorted({f"<{without_tracking(page)}>" for each in targets if (page := each.partition("#")[0])}),
+            {},
+        )
     return replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
 
 
@@ -36,6 +48,9 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
     forward = _refresh_target(tree, link, url)
     open_noscript_of_a_shell(tree)
     anchors = _anchors(tree, link)
+    if filters.signed_in:
+        anchors = [(node, shown, None if _logs_out(node, shown) else address) for node, shown, address in anchors]
+    asks_for_password = filters.signed_in and tree.css_first("input[type=password i]") is not None
     stamped = _stamped(tree)
 
     selection = apply_filters(tree, filters)
@@ -47,6 +62,7 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
             node.insert_child(f" <{shown}>")
         elif shown:
             node.insert_before(f" <{shown}> ")
+    assets = _images(tree, link) if filters.assets else ()
     _spell_out(tree, link)
 
     if filters.select:
@@ -59,6 +75,8 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
         title=title,
         forward=forward[1] if forward else None,
         stamped=stamped,
+        assets=assets,
+        asks_for_password=asks_for_password,
         selected=selection.matched if filters.select else None,
     )
     return outline, parts
@@ -101,6 +119,19 @@ def _anchors(tree: LexborHTMLParser, link: LinkResolver) -> list[tuple[LexborNod
         rel = attributes.get("rel")
         found.append((node, shown, None if rel and "nofollow" in rel.lower().split() else target))
     return found
+
+
+def _logs_out(node: LexborNode, target: str) -> bool:
+    return bool(_LOG_OUT.search(target) or _LOG_OUT.fullmatch(" ".join(node.text().split())))
+
+
+def _images(tree: LexborHTMLParser, link: LinkResolver) -> tuple[str, ...]:
+    nodes = (node for node in tree.css("img,picture > source,image") if not _is_tracking_pixel(node))
+    return tuple(dict.fromkeys(asset_address(address) for node in nodes if (address := link(_source(node))[1])))
+
+
+def _is_tracking_pixel(node: LexborNode) -> bool:
+    return {node.attrs.get("width"), node.attrs.get("height")} <= {"0", "1", "2"}
 
 
 def _unmask(code: str) -> str:
@@ -147,7 +178,7 @@ def _label(node: LexborNode, link: LinkResolver) -> str:
             return " "
         label = get("value") or get("placeholder") or get("alt")
         return f" [{label}] " if label.strip() else " "
-    if {get("width"), get("height")} <= {"0", "1", "2"}:  # a tracking pixel
+    if _is_tracking_pixel(node):
         return ""
     holder = node.parent if node.parent and node.parent.tag == "picture" else node
     first = holder.css_first("source")
@@ -156,12 +187,16 @@ def _label(node: LexborNode, link: LinkResolver) -> str:
     return f" [{' '.join(filter(None, words))}] "
 
 
-def _shown_source(node: LexborNode, link: LinkResolver) -> str:
+def _source(node: LexborNode) -> str:
     attributes = node.attributes
-    source = (
+    return (
         next(filter(None, map(attributes.get, _SOURCES)), None)
         or (attributes.get("srcset") or "").strip().partition(" ")[0]
     )
+
+
+def _shown_source(node: LexborNode, link: LinkResolver) -> str:
+    source = _source(node)
     if source.startswith("data:"):
         return f"<data:{hashlib.sha256(source.encode()).hexdigest()[:12]}>"
     return f"<{shown}>" if source and (shown := link(source)[0]) else ""

@@ -6,7 +6,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmon.content.document import TARGET, Capture, visible
 from webmon.content.html import parse
-from webmon.content.reader import decode, is_html
+from webmon.content.kinds import is_html
+from webmon.content.reader import decode
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*\d?")
 

@@ -73,6 +73,8 @@ class _Finder:
     def find(self, css: str, xpath: str) -> list[Any]:
         if css:
             return self._tree.css(css)
+        if not xpath:
+            return []
         if self._copy is None:
             self._nodes = self._tree.css("*")
             for number, node in enumerate(self._nodes):

@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 from html import unescape
 from string import ascii_letters, digits
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 from ada_url import join_url, normalize_url
 
 WEB_SCHEMES = ("http://", "https://")
+_OTHER_PORTS = {"ftp": 21, "gopher": 70}
 
+_IMAGE_FILE = re.compile(r"[^?]*\.(png|jpe?g|gif|svg|webp|avif|ico)\?", re.IGNORECASE)
+_VERSION = re.compile(r"(v|ver|version|t|ts|timestamp|_|cb)=|\d+$")
 _TRACKING = re.compile(
     r"(utm_\w+|mtm_\w+|pk_(campaign|kwd|source|medium|content|vid)|hsa_\w+|_hs(enc|mi)|__hs(tc|sc|fp)|mc_[ce]id"
     r"|(fb|g|d|ms|y|tt|tw)cl(k?id)|gclsrc|gad_\w+|[gw]braid|igshid|mkt_tok|srsltid|_ga|_gl)(=|$)",
@@ -37,6 +40,26 @@ def normalise(url: str) -> str | None:
     except ValueError:
         return None
     return page_address(absolute)
+
+
+def other_address(url: str) -> str | None:
+    """The same for FTP and Gopher, which no web page's link may open."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in _OTHER_PORTS or not host or not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
+        return None
+    host = f"[{host}]" if ":" in host else host
+    path = quote(unquote_to_bytes(parts.path + f"?{parts.query}" * bool(parts.query)) or b"/")
+    path = "/" if parts.scheme == "gopher" and path in ("/1", "/1/") else path
+    return f"{parts.scheme}://{host}{'' if port in (None, _OTHER_PORTS[parts.scheme]) else f':{port}'}{path}"
+
+
+def asset_address(address: str) -> str:
+    """Less the cache-buster, so that an image keeps one history."""
+    return without_parameters(address, _VERSION) if _IMAGE_FILE.match(address) else address
 
 
 def resolve(base: str, reference: str) -> str | None:

@@ -9,6 +9,7 @@ from scrapy.exceptions import NotConfigured
 
 from webmon.errors import WebmonError
 from webmon.extensions.feeds import CheckedFeedExporter
+from webmon.handlers.chromium import configure_browser
 from webmon.report.records import write_due_records
 from webmon.run.closing import check_filters, ending_of
 from webmon.run.site import SiteRun
@@ -18,6 +19,7 @@ from webmon.store.database import Database
 from webmon.store.history import History
 from webmon.store.hold import SiteHold
 from webmon.store.rows import NEWS, Outcome
+from webmon.store.watches import Watches
 
 run_ended = object()  # signal; sent with `history`, `run_id` and `uneventful`
 
@@ -30,12 +32,21 @@ class Lifecycle:
         self.outcomes: Counter[Outcome] = Counter()
         self.problems: list[str] = []  # those that the store could not be told of
         self.queued = 0  # deliveries
+        if isinstance(spider, SiteSpider):
+            spider.arguments.credentials.set_cookie_headers(spider.arguments.start)
+            if spider.arguments.filters.render:
+                configure_browser(crawler.settings, spider.config)
         self.database = Database(spider.config.home, spider.config.database_url)
         self._history = History(self.database)
         if isinstance(spider, SiteSpider):
             hold = SiteHold.by_start(self.database, spider.arguments.start, spider.arguments.name)
-            check_filters(hold, spider.arguments)
+            check_filters(hold, spider.arguments, [hook.name for hook in spider.hooks])
             spider.open_run(hold, spider.arguments, crawler.settings.getint("DEPTH_LIMIT"))
+        elif Watches(self.database).any_rendered():
+            try:
+                configure_browser(crawler.settings, spider.config)
+            except WebmonError as error:  # it fails only the watches that need it
+                spider.no_browser = str(error)
         crawler.signals.connect(self._on_closed, signals.spider_closed)
         crawler.signals.connect(self._on_stopped, signals.engine_stopped)
 

@@ -3,24 +3,25 @@
 Scrapy's own handler can be given no CA file, and knows no certificate authorities on macOS and Windows.
 """
 
-import asyncio
 import os
 import time
 
 import aiohttp
 from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, DownloadTimeoutError
+from scrapy.exceptions import CannotResolveHostError, DownloadFailedError
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from webmon.config import Config
+from webmon.content.kinds import HEADERS_ONLY, has_bulky_ending, is_bulky
+from webmon.handlers.bulky import described
 from webmon.handlers.decoding import ACCEPTED, CUT_OFF, decoded
 from webmon.handlers.guard import NOT_PUBLIC, PublicGuard
+from webmon.handlers.limited import LimitedHandler
 from webmon.run.failures import Refusal
-from webmon.run.sampler import RUN
+from webmon.run.sampler import ERRAND, REDIRECTS, RUN, header
 from webmon.tls import tls_context
 
 _LONGEST_HEADER = 65_536  # content security policies outgrow aiohttp's default
@@ -39,14 +40,10 @@ def _session(socket_factory: aiohttp.SocketFactoryType | None) -> aiohttp.Client
     )
 
 
-class HttpHandler(BaseDownloadHandler):
-    lazy = True
-
+class HttpHandler(LimitedHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._largest = settings.getint("DOWNLOAD_MAXSIZE") or 2**40
         self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         config = Config.load(settings)
         self._ca_file = config.ca_file
@@ -57,13 +54,17 @@ class HttpHandler(BaseDownloadHandler):
         await self._session.close()
         await self._public_session.close()
 
-    async def download_request(self, request: Request) -> Response:
-        timeout = request.meta.get("download_timeout", self._timeout)
+    async def download(self, request: Request) -> Response:
+        errand = request.meta.get(ERRAND)
+        for_a_page = errand is not None and errand.is_for_a_page
         try:
-            async with asyncio.timeout(timeout or None):
-                return await self._download(request)
+            if for_a_page and has_bulky_ending(request.url):
+                response = await self._ask(request, "HEAD", spares_bulk=True)
+                if response.status in (304, *REDIRECTS) or header(response, b"Content-Type").endswith(HEADERS_ONLY):
+                    return response
+            return await self._ask(request, request.method, spares_bulk=for_a_page)
         except TimeoutError:
-            raise DownloadTimeoutError(f"no full answer within {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
+            raise
         except aiohttp.ClientConnectorCertificateError as error:
             why = getattr(error.certificate_error, "verify_message", "it could not be verified").rstrip(".")
             raise Refusal(f"the TLS certificate is not trusted: {why}") from None
@@ -85,7 +86,7 @@ class HttpHandler(BaseDownloadHandler):
         except aiohttp.ClientError:
             raise DownloadFailedError("the connection was lost") from None
 
-    async def _download(self, request: Request) -> Response:
+    async def _ask(self, request: Request, method: str, spares_bulk: bool) -> Response:
         began = time.monotonic()
         headers = [
             (name.decode(), value.decode("latin-1")) for name, values in request.headers.items() for value in values
@@ -94,7 +95,7 @@ class HttpHandler(BaseDownloadHandler):
         for_proxy = [pair for pair in headers if secure and pair[0] == "Proxy-Authorization"]  # for the tunnel
         public = RUN in request.meta and request.meta[RUN].public
         async with (self._public_session if public else self._session).request(
-            request.method,
+            method,
             URL(request.url, encoded=True),
             data=request.body or None,
             headers=[pair for pair in headers if pair not in for_proxy],
@@ -104,24 +105,23 @@ class HttpHandler(BaseDownloadHandler):
             proxy_headers=for_proxy or None,
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - began
-            body = await self._body(answer)
-        received = Headers()
-        for name, value in answer.raw_headers:
-            received.appendlist(name, value)
+            received = Headers()
+            for name, value in answer.raw_headers:
+                received.appendlist(name, value)
+            said = answer.headers.get
+            if (
+                spares_bulk
+                and answer.status == 200
+                and is_bulky(request.url, said("Content-Type", ""), said("Content-Disposition", ""))
+            ):
+                facts = (answer.content_length, said("Last-Modified", ""), said("ETag", ""))
+                received[b"Content-Type"], body = described(said("Content-Type", ""), *facts)
+            else:
+                self.check_size(answer.content_length or 0 if method != "HEAD" and answer.status != 304 else 0)
+                body = decoded(
+                    await self.gathered(answer.content.iter_any()), said("Content-Encoding", ""), self.largest
+                )
+                self.check_size(len(body))
         received.pop(b"Content-Encoding", None)
         kind = responsetypes.from_args(headers=received, url=request.url, body=body)
         return kind(request.url, status=answer.status, headers=received, body=body, request=request)
-
-    async def _body(self, answer: aiohttp.ClientResponse) -> bytes:
-        chunks, size = [], 0
-        async for chunk in answer.content.iter_any():
-            chunks.append(chunk)
-            size += len(chunk)
-            self._check_size(max(size, answer.content_length or 0))
-        body = decoded(b"".join(chunks), answer.headers.get("Content-Encoding", ""), self._largest)
-        self._check_size(len(body))
-        return body
-
-    def _check_size(self, size: int) -> None:
-        if size > self._largest:
-            raise Refusal(f"the body is over the limit of {self._largest:,} bytes (DOWNLOAD_MAXSIZE)")

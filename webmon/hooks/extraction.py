@@ -7,7 +7,8 @@ from scrapy.responsetypes import responsetypes
 
 from webmon.content.document import Capture
 from webmon.content.fields import field_lines
-from webmon.content.reader import is_html, read
+from webmon.content.kinds import is_html
+from webmon.content.reader import read_stored
 from webmon.hooks.base import Query
 from webmon.hooks.layer import HookLayer
 from webmon.hooks.pool import Pool
@@ -67,7 +68,7 @@ class Extraction:
         if visit.old_fields is None:
             visit.old_fields = field_lines(old)
         if sample.document or entries != kept.get("hooks"):
-            document = sample.document or read(sample.capture, run.arguments.filters)
+            document = sample.document or read_stored(sample.capture, run.arguments.filters)
             sample.document = document.with_fields(
                 field_lines({name: entry["values"] for name, entry in entries.items()})
             )

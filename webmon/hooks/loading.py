@@ -1,5 +1,6 @@
 """Finds the hooks that the settings name, and checks what they declare."""
 
+import ast
 import importlib
 import importlib.util
 import inspect
@@ -91,7 +92,7 @@ def _source(cls: type[Hook]) -> str:
     sources = []
     for ancestor in cls.__mro__[: cls.__mro__.index(Hook)]:
         with suppress(OSError, TypeError, KeyError):
-            sources.append(inspect.getsource(sys.modules[ancestor.__module__]))
+            sources.append(ast.unparse(ast.parse(inspect.getsource(sys.modules[ancestor.__module__]))))  # less comments
     return "".join(sources)
 
 

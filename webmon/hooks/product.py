@@ -26,7 +26,7 @@ class Product(Hook):
         things = list(_things([*_json_ld(page), *map(_microdata, page.xpath("//*[@itemscope and not(@itemprop)]"))]))
         by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str) and len(thing) > 1}
         products = (thing for thing in things if _is_product(thing))
-        offers = [row for product in products for row in _offers(product, product, by_id)]
+        offers = [row for product in products for row in sorted(_offers(product, product, by_id), key=_order)]
         if not offers:
             return
         for key, value in offers[0].items():
@@ -77,6 +77,11 @@ def _term(value: Any) -> str | None:
     return text and re.split("[/:]", text)[-1]
 
 
+def _order(offer: Thing) -> tuple[str, str, int, str]:
+    """The order in which a page lists its offers is not content."""
+    return offer["sku"] or "", offer["name"] or "", len((offer["price"] or "").partition(".")[0]), offer["price"] or ""
+
+
 def _is_product(thing: Thing) -> bool:
     return any("Product" in (_term(kind) or "") for kind in _all(thing.get("@type")))
 
@@ -92,7 +97,7 @@ def _offers(holder: Thing, product: Thing, by_id: dict[str, Thing]) -> Iterator[
         yield {
             "name": _text(offer.get("name")) or _text(product.get("name")),
             "sku": _text(offer.get("sku")) or _text(product.get("sku")),
-            "price": price and re.sub(r"^(\d+)\.0{1,2}$|^(\d+\.\d)0$", r"\1\2", price),  # 8.50 is 8.5
+            "price": price and re.sub(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", r"\1\2", price),  # 8.50 is 8.5
             "currency": _text(offer.get("priceCurrency")) or _text(detail.get("priceCurrency")),
             "availability": _term(offer.get("availability")),
         }

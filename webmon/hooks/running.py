@@ -115,7 +115,7 @@ class RunHooks:
             raise HookRequestError(str(error).rstrip(".")) from None
         response = await caller.fetch("GET", url)
         if not 200 <= response.status < 300:
-            raise HookRequestError(f"{url}: {describe_status(response.status)}")
+            raise HookRequestError(f"{url.partition('?')[0]}: {describe_status(response.status)}")
         services = replace(caller, url=response.url, callers=dict(caller.callers))
         results = pool.spec.blank_results()
         try:

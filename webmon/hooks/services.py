@@ -69,16 +69,22 @@ class CrawlServices:
         target = resolve(self.url, url) or ""
         address = normalise(target)
         if address is None or not self.hooks.run.route.open_to_hooks(address):
-            raise HookRequestError(f"{url} is outside the run's scope")
+            raise HookRequestError(f"{url.partition('?')[0]} is outside the run's scope")
         sent = dict(headers or {})
         if form is not None:
             body, sent = urlencode(form, doseq=True), {"Content-Type": "application/x-www-form-urlencoded", **sent}
         elif json is not None:
             body, sent = json_module.dumps(json), {"Content-Type": "application/json", **sent}
-        errand = Errand(self.hooks.run, Visit(address, self.level), first_look=False, for_hook=True, with_cookies=True)
+        errand = Errand(
+            self.hooks.run,
+            Visit(address, self.level),
+            first_look=False,
+            follows=self.hooks.run.route.open_to_hooks,
+            with_cookies=True,
+        )
         request = errand.request(target.partition("#")[0], method=method, headers=sent, body=body)
         request.meta["dont_retry"] = request.method not in ("GET", "HEAD")
         try:
             return await self.hooks.crawler.engine.download_async(request)
         except Exception as error:  # noqa: BLE001 - one type for the hook to catch
-            raise HookRequestError(f"{url}: {describe_exception(error)}") from None
+            raise HookRequestError(f"{url.partition('?')[0]}: {describe_exception(error)}") from None  # a query may hold a key

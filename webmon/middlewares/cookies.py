@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webmon.run.sampler import ERRAND, REDIRECTS, Errand
+from webmon.run.sampler import ERRAND, REDIRECTS, RUN, Errand
 
 _MOST_REFUSALS = 3
 
@@ -21,8 +21,9 @@ class CookieMiddleware:
 
     def process_request(self, request: Request) -> None:
         errand: Errand | None = request.meta.get(ERRAND)
-        if errand and (errand.run.cookies.needed or errand.with_cookies):
-            errand.run.cookies.add_to(request)
+        run = request.meta.get(RUN)
+        if run and (run.cookies.needed or (errand.with_cookies if errand else run.arguments.filters.render)):
+            run.cookies.add_to(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         errand: Errand | None = request.meta.get(ERRAND)

@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy_deltafetch import DeltaFetch
 
-from webmon.content.reader import is_html
+from webmon.content.kinds import is_html
 from webmon.run.sampler import ERRAND, Errand
 from webmon.store.rows import State
 
@@ -39,4 +39,8 @@ def _is_known_leaf(errand: Errand) -> bool:
     visit, known = errand.visit, errand.visit.known
     if known is None or known.state != State.LIVE or known.failures or known.forward or visit.is_start:
         return False
-    return not (visit.linked and is_html(known.content_type) and errand.run.frontier.reaches(visit.depth + 1))
+    return not (
+        visit.linked
+        and (is_html(known.content_type) or known.packed_links)
+        and errand.run.frontier.reaches(visit.depth + 1)
+    )

@@ -23,7 +23,7 @@ class RobotsMiddleware:
         self._crawler = crawler
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
         self._rules: dict[
-            tuple[str, bool], asyncio.Task[Protego | str | None]
+            tuple[object, ...], asyncio.Task[Protego | str | None]
         ] = {}  # a string says why they cannot be read
 
     @classmethod
@@ -34,10 +34,11 @@ class RobotsMiddleware:
 
     async def process_request(self, request: Request) -> None:
         errand: Errand | None = request.meta.get(ERRAND)
-        if errand is None:
+        if errand is None or not request.url.startswith(WEB_SCHEMES):
             return
         origin = origin_of(request.url)
-        key = origin, errand.run.public
+        # A signed-in run, and a stranger's, may be given other rules than the rest.
+        key = origin, errand.run.public, errand.run.arguments.credentials
         if key not in self._rules:
             self._rules[key] = asyncio.create_task(self._fetch(origin, errand))
         rules = await self._rules[key]

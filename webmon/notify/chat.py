@@ -11,7 +11,7 @@ from webmon.notify.targets import DeliveryError
 logging.getLogger("apprise").disabled = True  # it logs URLs and payloads
 
 _CUT = "\n… cut short; see webmon report"
-_ACTIVE = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=\()")  # mentions, Slack's <!channel>, and Markdown's links
+_ACTIVE = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=[(\[:])")  # mentions, Slack's <!channel>, and Markdown's links
 
 
 def is_known(url: str) -> bool:

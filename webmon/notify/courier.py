@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import lru_cache
@@ -13,7 +13,8 @@ from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.notify.digest import digest_for
 from webmon.notify.mail import Mailer, digest_mail, plain_mail
-from webmon.notify.targets import DeliveryError, kind_of, shown
+from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError, kind_of, shown
+from webmon.report.rupinfo import Entry
 from webmon.store.database import Database
 from webmon.store.history import History
 from webmon.store.outbox import Delivery, Outbox
@@ -35,10 +36,11 @@ class Courier:
         self._guard = threading.Lock()
         self.tally: Counter[Delivered] = Counter()
 
-    def deliver(self, due_only: bool = True) -> None:
+    def deliver(self, due_only: bool = True, only: Collection[str] | None = None) -> None:
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             for target in self._outbox.waiting_targets(due_only):
-                pool.submit(self._serve, target, due_only)
+                if only is None or target in only:
+                    pool.submit(self._serve, target, due_only)
 
     def run(self, stop: threading.Event) -> None:
         """Until told to stop. A slow target keeps only its own thread."""
@@ -67,6 +69,9 @@ class Courier:
             self._say(str(error))
 
     def _work_through(self, waiting: list[Delivery], due_only: bool) -> None:
+        if any(ASKED_TO_WAIT in each.last_error and each.next_attempt_at > time.time() for each in waiting):
+            self._count(Delivered.WAITING)
+            return
         waiting = [each for each in waiting if not due_only or each.next_attempt_at <= time.time()]
         with closing(Mailer(self._config)) as mailer:
             for number, delivery in enumerate(waiting):
@@ -87,7 +92,7 @@ class Courier:
 
     def _note_failure(self, delivery: Delivery, failure: DeliveryError) -> float:
         state = Delivered.FAILED if failure.for_good else Delivered.WAITING
-        retry_at = time.time() + min(_LONGEST_WAIT, _FIRST_WAIT * 2 ** min(delivery.attempts, 20))
+        retry_at = time.time() + (failure.wait or min(_LONGEST_WAIT, _FIRST_WAIT * 2 ** min(delivery.attempts, 20)))
         self._outbox.record_attempt(delivery, state, str(failure).replace("\0", ""), retry_at)
         self._count(state)
         outlook = "was refused for good" if failure.for_good else "will be tried again"
@@ -103,6 +108,11 @@ class Courier:
 
     def _send(self, delivery: Delivery, mailer: Mailer) -> bool:
         """False if there turns out to be nothing to say."""
+        if "entries" in delivery.payload:
+            from webmon.notify.engines import send_entries
+
+            send_entries(self._config, delivery.target, delivery.payload["site"], [Entry(*each) for each in delivery.payload["entries"]])
+            return True
         if delivery.watch_id is None or delivery.run_id is None:
             mailer.send(
                 plain_mail(self._config, delivery, delivery.payload["subject"], delivery.payload["text"]),
@@ -116,6 +126,10 @@ class Courier:
         kind = kind_of(delivery.target)
         if kind == "mail":
             mailer.send(digest_mail(self._config, delivery, watch, digest), delivery.target)
+        elif kind == "engine":
+            from webmon.notify.engines import send_digest
+
+            return send_digest(self._config, delivery.target, digest, self._records(digest.report.run.id))
         elif kind == "webhook":
             from webmon.notify.webhook import send_webhook
 

@@ -52,6 +52,8 @@ def digest_for(run: Run, records: list[ChangeRecord], wishes: Subscription, gree
         list(each) for each in map(Alert._make, run.alerts) if each.subject == "site" or wanted(each.url, each.depth)
     ]
     mine = [replace(record, noise=[]) for record in records if wanted(record.url, record.depth)]
+    if greeting and (reached := run.arguments["last_depth"]):  # this subscriber is why the run went deeper
+        mine = [record for record in mine if run.baseline or record.change != Change.NEW or record.depth <= reached]
     if run.baseline or run.outcome != Outcome.FINISHED:
         kept = []
     else:

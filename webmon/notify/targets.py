@@ -4,29 +4,33 @@ import base64
 import re
 import secrets
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from webmon.content.urls import normalise
 from webmon.errors import WebmonError
 
 HIDDEN = "***"
+ASKED_TO_WAIT = "it asked us to wait"
 _ADDRESS = re.compile(r"[\w!#$&'*+/=^`{}~-]+(\.[\w!#$&'*+/=^`{}~-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
-_PLAIN_PATH = re.compile(r"([/._-]+([a-z]{1,15}\d?|v?\d{1,3}))*/?")  # words, and nothing that could be a key
+_PLAIN_PATH = re.compile(r"([/._-]+([a-z]{1,12}\d?|v?\d{1,3})){0,2}/?")  # a word or two, and nothing that could be a key
+_KEY_IN_HOST = re.compile(r"(?=[a-z]*\d)[a-z\d]{10}")
 
 
 class DeliveryError(Exception):
     """The message holds no secret."""
 
-    def __init__(self, why: str, for_good: bool = False, only_this: bool = False) -> None:
+    def __init__(self, why: str, for_good: bool = False, only_this: bool = False, wait: float = 0) -> None:
         super().__init__(why)
+        self.wait = wait  # seconds that the target asked for
         self.for_good = for_good  # no retry can help
         self.only_this = only_this  # the target may well take its other deliveries
 
 
-def kind_of(target: str) -> Literal["mail", "webhook", "chat"]:
-    return (
-        "mail" if "://" not in target else "webhook" if target.lower().startswith(("http://", "https://")) else "chat"
-    )
+def kind_of(target: str) -> Literal["mail", "webhook", "engine", "chat"]:
+    scheme, is_url, _ = target.lower().partition("://")
+    if not is_url:
+        return "mail"
+    return "webhook" if scheme in ("http", "https") else "engine" if re.fullmatch(r"(rup|indexnow)\+https?", scheme) else "chat"
 
 
 def checked_address(typed: str) -> str:
@@ -36,7 +40,7 @@ def checked_address(typed: str) -> str:
     except UnicodeError:
         address = ""
     if not _ADDRESS.fullmatch(address) or len(address) > 254:
-        raise WebmonError(f"{typed!r} is not an e-mail address.")
+        raise WebmonError(f"{'The target' if re.search('[/:]', typed) else repr(typed)} is not an e-mail address or a URL.")
     return address
 
 
@@ -50,7 +54,9 @@ def checked_target(typed: str) -> str:
 
         if is_known(target):
             return target
-    elif normalise(target) and not re.search(r"\s", target):
+    elif normalise(target.partition("+")[2] if kind == "engine" else target) and not re.search(r"\s", target):
+        if target.startswith("indexnow") and not re.fullmatch(r"[A-Za-z0-9-]{8,128}", parse_qs(urlsplit(target).query).get("key", [""])[0]):
+            raise WebmonError("IndexNow needs a key of 8 to 128 letters, digits and dashes.")
         return target
     raise WebmonError(f"{target.partition('://')[0]}://{HIDDEN} is not a webhook or an Apprise URL that can be used.")
 
@@ -62,9 +68,13 @@ def new_secret(target: str) -> str:
 def shown(target: str) -> str:
     """For logs, lists and exports. Many URLs are secrets in themselves."""
     kind = kind_of(target)
-    if kind != "webhook":
+    if kind in ("mail", "chat"):
         return target if kind == "mail" else f"{target.partition('://')[0]}://{HIDDEN}"
     parts = urlsplit(target)
-    if "@" not in parts.netloc and not parts.query and not parts.fragment and _PLAIN_PATH.fullmatch(parts.path):
+    if "@" not in parts.netloc and not parts.query and not parts.fragment and _PLAIN_PATH.fullmatch(parts.path) and not _KEY_IN_HOST.search(parts.netloc):
         return target
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/{HIDDEN}"
+    return f"{parts.scheme}://{re.sub('[^.]+', _hidden_key, parts.netloc.rpartition('@')[2])}/{HIDDEN}"
+
+
+def _hidden_key(label: re.Match[str]) -> str:
+    return HIDDEN if _KEY_IN_HOST.search(label[0]) else label[0]

@@ -30,14 +30,14 @@ class _Trusting(requests.adapters.HTTPAdapter):
         super().init_poolmanager(*args, **options, ssl_context=self._context)
 
 
-def post(config: Config, url: str, body: bytes, headers: Mapping[str, str]) -> int:
-    """Gives the status. No redirect is followed, and no error quotes the URL, which may be a secret."""
+def post(config: Config, url: str, body: bytes, headers: Mapping[str, str]) -> requests.Response:
+    """The answer's body is not read. No redirect is followed, and no error quotes the URL, which may be a secret."""
     with requests.Session() as session:
         session.mount("https://", _Trusting(config))
         try:
             sent = {"User-Agent": f"webmon/{__version__}", **headers}
             with session.post(url, body, headers=sent, timeout=_TIMEOUT, allow_redirects=False, stream=True) as answer:
-                return answer.status_code
+                return answer
         except requests.exceptions.SSLError:
             raise DeliveryError("no trusted TLS connection") from None
         except requests.Timeout:
@@ -54,6 +54,6 @@ def send_webhook(config: Config, delivery: Delivery, secret: str, digest: Digest
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(secret).sign(delivery.id, now, body),
     }
-    status = post(config, delivery.target, body.encode(), headers)
+    status = post(config, delivery.target, body.encode(), headers).status_code
     if not 200 <= status < 300:
         raise DeliveryError(f"HTTP {status}", for_good=status in (410, 413), only_this=status < 500 and status != 429)

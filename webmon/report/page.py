@@ -6,7 +6,7 @@ from webmon.compare.edits import diff
 from webmon.content.document import Document
 from webmon.content.fields import field_lines, stored_values
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.reader import read_stored
 from webmon.errors import WebmonError
 from webmon.report.styled import Line
 from webmon.report.text import VERDICT_STYLES, edit_lines, gist, moment
@@ -25,7 +25,8 @@ class PageHistory:
         self._records = history.page_records(site_id, self._url)
         latest = history.latest_run(site_id)
         given = latest.arguments if latest else {}
-        self._filters = Filters(*(tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text")))
+        select, ignore, ignore_text = (tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text"))
+        self._filters = Filters(select, ignore, ignore_text, given.get("links_only", False))
 
     def events(self) -> Iterator[Line]:
         yield [(self._url, "bold")]
@@ -69,6 +70,6 @@ class PageHistory:
         return versions[-1]
 
     def _document(self, version: Version) -> Document:
-        return read(self._history.capture(version), self._filters).with_fields(
+        return read_stored(self._history.capture(version), self._filters).with_fields(
             field_lines(stored_values(version.results))
         )

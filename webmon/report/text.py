@@ -35,7 +35,7 @@ def headline(run: Run) -> str:
     if run.outcome == Outcome.RUNNING:
         return "Still running."
     if run.outcome != Outcome.FINISHED:
-        return f"{run.notes[0] if run.notes else 'The run was killed.'} Nothing was stored as the baseline."
+        return f"{run.notes[0] if run.notes else 'The run was killed.'} The baseline did not move."
     counts = run.counts
     errors = f", {counted(counts['error'], 'error')}" if counts["error"] else ""
     if run.baseline:

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from webmon.config import suggestion
+from webmon.config import flag, suggestion
 from webmon.content.filters import Filters, compile_pattern
-from webmon.content.urls import normalise
+from webmon.content.urls import normalise, other_address
 from webmon.errors import WebmonError
+from webmon.run.credentials import Credentials
 
 SCOPES = ("site", "domain", "path", "page")
+SWITCHES = ("links_only", "assets", "sitemap", "render")
+SECRETS = ("auth", "headers")
+NAMES = ("start", "name", "scope", "allow", "deny", "select", "ignore", "ignore_text", *SWITCHES, *SECRETS, "cookies")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
@@ -21,15 +27,15 @@ class Arguments:
     scope: str = "site"
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    sitemap: bool = False
     filters: Filters = field(default_factory=Filters)
+    credentials: Credentials = field(default_factory=Credentials)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Arguments":
-        filter_names = [each.name for each in fields(Filters)]
-        known = ["start", "name", "scope", "allow", "deny", *filter_names]
         for name in given:
-            if name not in known:
-                hint = suggestion(name, known) or f"; the arguments are {', '.join(known)}"
+            if name not in NAMES:
+                hint = suggestion(name, list(NAMES)) or f"; the arguments are {', '.join(NAMES)}"
                 hint = "; set the depth with -s DEPTH_LIMIT=N" if "depth" in name.lower() else hint
                 raise WebmonError(f"{name} is not an argument{hint}.")
         scope = given.get("scope") or "site"
@@ -39,18 +45,33 @@ class Arguments:
         for name, sources in patterns.items():
             for source in sources:
                 compile_pattern(name, source)
+        typed, auth = _apart_from_login(given.get("start") or "")
+        cookies = str(Path(given["cookies"]).expanduser().absolute()) if given.get("cookies") else ""
+        credentials = Credentials(given.get("auth") or auth, _several(given.get("headers")), cookies)
+        switches = {name: flag(name, given.get(name) or False) for name in SWITCHES}
+        select, ignore, ignore_text = (_several(given.get(name)) for name in ("select", "ignore", "ignore_text"))
         return cls(
-            start=parse_address(given.get("start") or "", "start"),
+            start=parse_address(typed, "start"),
             name=(given.get("name") or "").strip(),
             scope=scope,
-            filters=Filters(*(_several(given.get(name)) for name in filter_names)),
+            sitemap=switches.pop("sitemap"),
+            filters=Filters(select, ignore, ignore_text, **switches, signed_in=bool(credentials)),
+            credentials=credentials,
             **patterns,
         )
 
-    def as_given(self) -> dict[str, Any]:
+    def as_given(self, with_credentials: bool = False) -> dict[str, Any]:
         """What `parse` takes."""
-        flat = asdict(self)
-        return {**flat.pop("filters"), **flat}
+        every = vars(self) | vars(self.filters) | (vars(self.credentials) if with_credentials else {})
+        return {name: every[name] for name in NAMES if name in every}
+
+
+def _apart_from_login(typed: str) -> tuple[str, str]:
+    login = re.match(r"\s*(\w+://)([^/?#]*)@", typed)
+    if login is None:
+        return typed, ""
+    user, _, password = login[2].partition(":")
+    return login[1] + typed[login.end() :], f"{unquote(user)}:{unquote(password)}"
 
 
 def _several(value: str | list[str] | tuple[str, ...] | None) -> tuple[str, ...]:
@@ -67,8 +88,10 @@ def parse_address(typed: str, what: str) -> str:
     if re.match(r"\w+://[^/?#]*@", spelled):
         raise WebmonError(f"{what} must not hold a user name or password.")
     address = normalise(spelled) if re.match(r"https?://[^/\\]", spelled, re.IGNORECASE) else None
+    address = address or other_address(spelled)
     if address is None:
-        raise WebmonError(f"{what} must be an http or https address, not {typed!r}.")
+        shown = "" if "@" in typed else f", not {typed!r}"  # it may hold a password
+        raise WebmonError(f"{what} must be an http, https, ftp or gopher address{shown}.")
     return address
 
 

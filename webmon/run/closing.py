@@ -9,14 +9,17 @@ from webmon.store.rows import Outcome
 from webmon.store.staging import Ending
 
 
-def check_filters(hold: SiteHold, arguments: Arguments) -> None:
-    """Under other filters, a run would take in changes that the subscribers should have heard of."""
+def check_filters(hold: SiteHold, arguments: Arguments, hooks: list[str]) -> None:
+    """Under other filters or without a hook, a run would take in changes that the subscribers should have heard of."""
     if hold.watches and Arguments.parse(hold.watches[0].arguments).filters != arguments.filters:
         hold.release()
         raise WebmonError(
-            f"{arguments.name or arguments.start} is watched with another select, ignore or ignore_text; "
+            f"{arguments.name or arguments.start} is watched with other filters, switches or sign-in; "
             "give this run a name of its own (--name, or -a name=), or change the watch with: webmon watch edit"
         )
+    if missing := next((name for name in hold.hooks_in_use() if name not in hooks), None):
+        hold.release()
+        raise WebmonError(f"{arguments.name or arguments.start} is watched with the hook {missing}; set WEBMON_HOOKS, or give this run a name of its own.")
 
 
 def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
@@ -32,9 +35,9 @@ def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
     else:
         memory = {
             "route": run.route.hops,
-            "runs": run.number,
+            "runs": run.number, "hooks": run.hooks.names, "depth": run.depth_limit,
             "not_found": probe.memory,
             "catch_all": probe.is_catch_all,
         }
-        return Ending(Outcome.FINISHED, counts, run.all_notes(), memory, run.ledger.alerts)
-    return Ending(outcome, dict.fromkeys(counts, 0) | {"error": counts["error"] * (outcome == Outcome.DOWN)}, [why])
+        return Ending(Outcome.FINISHED, counts, run.all_notes(), memory, run.ledger.alerts, partial=run.partial)
+    return Ending(outcome, dict.fromkeys(counts, 0) | {"error": counts["error"] * (outcome == Outcome.DOWN)}, [why], partial=run.partial)

@@ -4,6 +4,8 @@ from http import HTTPStatus
 
 from scrapy.exceptions import IgnoreRequest
 
+SIGNED_OUT = "the login page was served in place of the page; the sign-in has failed or expired"
+
 
 class Refusal(IgnoreRequest):
     """webmon itself declined to make or finish a request. The message says why."""

@@ -8,7 +8,7 @@ from webmon.compare.restless import quieting_rule, track
 from webmon.content.challenge import is_captcha_in_place_of
 from webmon.content.filters import Filters
 from webmon.content.locate import selector_for
-from webmon.content.reader import read
+from webmon.content.reader import read_stored
 from webmon.run.asking import MOST_EXTRA_REQUESTS, Asker
 from webmon.run.not_found import NotFoundProbe, whole_document
 from webmon.run.pages import Difference, Page, Sample, Verdict, Visit
@@ -107,7 +107,7 @@ class Judge:
         new = whole_document(sample)
         if not visit.stored:
             return page.matches(new)
-        old = read(self._run.staging.capture(visit.stored), Filters())
+        old = read_stored(self._run.staging.capture(visit.stored), Filters())
         return not page.matches(old) and (page.matches(new) or page.has_replaced(old, new, self._run.home_pages))
 
     async def _differing(self, page: Page, sample: Sample, difference: Difference, budget: int) -> Verdict:

@@ -131,8 +131,8 @@ class Ledger:
             return False
         if self._keeps_every_body or sample.etag or sample.last_modified:
             return True
-        read = (self._recipe, sample.document.checksum, list(sample.document.links))
-        return read != (state.recipe, state.signature, state.links)
+        read = (self._recipe, sample.document.checksum, list(sample.document.links), list(sample.document.assets))
+        return read != (state.recipe, state.signature, state.links, state.assets)
 
     def _take_in(self, state: PageState, sample: Sample, displaces: bool) -> None:
         capture, document = sample.capture, sample.document
@@ -142,7 +142,7 @@ class Ledger:
             state.clock = sample.clock
         state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
         state.recipe, state.signature, state.title = self._recipe, document.checksum, document.title
-        state.packed_links, state.forward = pack_links(document.links), document.forward
+        state.packed_links, state.forward = pack_links(document.links, document.assets), document.forward
         state.results = sample.results
 
 

@@ -7,7 +7,8 @@ from string import ascii_lowercase
 from webmon.compare.outage import NotFoundPage
 from webmon.content.document import Document
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.reader import read_stored
+from webmon.content.urls import WEB_SCHEMES
 from webmon.run.pages import Sample, Visit
 from webmon.run.sampler import Sampler
 from webmon.run.site import SiteRun
@@ -32,7 +33,8 @@ class NotFoundProbe:
 
     async def learn(self, beside: str) -> NotFoundPage | None:
         async with self._asking:
-            if not self._asked:
+            called_for = bool(self._remembered) or not self._run.partial
+            if called_for and not self._asked and beside.startswith(WEB_SCHEMES):
                 self._asked = True
                 token = "webmon" + "".join(secrets.choice(ascii_lowercase) for _ in range(12))
                 visit = Visit(_invent(beside, token), depth=1, linked=False)
@@ -64,7 +66,7 @@ class NotFoundProbe:
 def whole_document(sample: Sample) -> Document:
     """The page before `select` and `ignore`, which may leave too little to know it by."""
     assert sample.capture
-    return read(sample.capture, Filters())
+    return read_stored(sample.capture, Filters())
 
 
 def _invent(beside: str, token: str) -> str:

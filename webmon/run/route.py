@@ -1,5 +1,7 @@
 """Where a run's redirects lead, and which of them may be followed."""
 
+from collections.abc import Iterable
+
 from webmon.content.urls import likeness, origin_of
 from webmon.run.arguments import Arguments
 from webmon.run.pages import Sample, Visit
@@ -13,6 +15,7 @@ class Route:
         self._settled = remembered is not None
         self.scope = Scope(arguments, self.hops[-1])
         self.entrances = {arguments.start}  # the start, and what it redirects to
+        self._assets: set[str] = set()
         self._aliases: dict[str, str] = {}
 
     def settle(self, hops: list[str]) -> None:
@@ -22,7 +25,11 @@ class Route:
             self.scope = Scope(self._arguments, hops[-1])
 
     def admits(self, url: str) -> bool:
-        return url in self.entrances or url in self.scope
+        return url in self.entrances or url in self._assets or url in self.scope
+
+    def embed(self, images: Iterable[str]) -> None:
+        """A page's images belong to it wherever on the site they are."""
+        self._assets.update(url for url in images if self.scope.on_site(url) and not self.scope.denies(url))
 
     def open_to_hooks(self, url: str) -> bool:
         """A hook on a single page may still ask its site for more."""

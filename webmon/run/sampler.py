@@ -1,5 +1,7 @@
 """Takes a sample of a page: for the first look and for asking again alike."""
 
+import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -14,16 +16,20 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webmon.content.challenge import is_challenge
-from webmon.content.document import Capture
-from webmon.content.reader import read
-from webmon.content.urls import host_of, identity, normalise, resolve
-from webmon.run.failures import Barred, describe_exception, describe_status
+from webmon.content.document import Capture, Unreadable
+from webmon.content.filters import Filters
+from webmon.content.kinds import kind_of
+from webmon.content.reader import read, read_stored
+from webmon.content.urls import host_of, identity, likeness, normalise, resolve
+from webmon.run.failures import SIGNED_OUT, Barred, describe_exception, describe_status
 from webmon.run.pages import Sample, Visit
 from webmon.run.site import SiteRun
 
 ERRAND = "webmon_errand"
 RUN = "webmon_run"
 REDIRECTS = (301, 302, 303, 307, 308)
+_SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\bsso\b|saml|oauth|authorize|/auth\b", re.IGNORECASE)
+_LONGEST_LOGIN_PAGE = 3_000  # characters
 CHALLENGE = "a bot challenge was served in place of the page"
 
 
@@ -36,17 +42,23 @@ class Errand:
     first_look: bool = True
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
     last: Sample | None = None  # an earlier sample, which spares parsing the same bytes again
-    for_hook: bool = False
+    follows: Callable[[str], bool] | None = None  # for a request that is not for a page: which redirects it may follow
     with_cookies: bool = False
+
+    @property
+    def is_for_a_page(self) -> bool:
+        return self.follows is None
 
     def may_follow(self, target: str) -> bool:
         run, visit = self.run, self.visit
         if identity(target) == identity(visit.url):
             return True
-        if self.for_hook:
-            return run.route.open_to_hooks(target)
-        if not visit.linked or not run.route.may_lead(visit, target):
+        if self.follows:
+            return self.follows(target)
+        if run.partial or not visit.linked or not run.route.may_lead(visit, target):
             return False
+        if run.arguments.credentials:  # only its end shows whether a redirect leads to the login page
+            return True
         if visit.known and run.route.leads_home(visit, target):
             return False
         return target not in run.frontier and target not in run.watched  # those get a visit of their own
@@ -73,9 +85,11 @@ class Sampler:
         request = errand.request(headers={"Cache-Control": "no-cache", "Pragma": "no-cache"})
         request.meta["dont_retry"] = True
         try:
-            answer: Response | Exception = await self._crawler.engine.download_async(request)
+            answer: Any = await self._crawler.engine.download_async(request)
         except Exception as error:  # noqa: BLE001 - any failure to download is this sample's error
             answer = error
+        else:
+            await self.read_ahead(errand, answer)
         sample = self.read(errand, answer)[0]
         if self.extract and with_hooks and run.hooks:
             await self.extract(run, visit, sample, False)
@@ -98,7 +112,38 @@ class Sampler:
         samples = [Sample(url, time.time(), status) for url, status in zip(urls, statuses, strict=False)]
         for sample, target in zip(samples, urls[1:], strict=True):
             _read_redirect(errand, sample, target)
-        return [*samples, _sample(errand, urls[-1], answer)]
+        samples.append(_sample(errand, urls[-1], answer))
+        if run.arguments.credentials and _is_signed_out(errand, samples):
+            return [Sample(visit.url, time.time(), samples[0].status, SIGNED_OUT)]
+        return samples
+
+    async def read_ahead(self, errand: Errand, response: Response) -> None:
+        """Has a document, and its stored version, read in a thread, so that `read` holds up no download."""
+        capture, stored = (
+            Capture(response.url, response.status, _content_type(response), response.body),
+            errand.visit.stored,
+        )
+        if response.status != 200 or kind_of(capture) not in ("pdf", "word", "sheet", "feed"):
+            return
+        same = stored is not None and stored.digest == capture.digest
+        if not (same and stored and stored.recipe == errand.run.recipe):
+            for each in [
+                capture,
+                *([errand.run.staging.capture(stored)] if stored and not same and stored.status < 300 else ()),
+            ]:
+                await asyncio.to_thread(read_stored, each, Filters())
+
+
+def _is_signed_out(errand: Errand, samples: list[Sample]) -> bool:
+    last = samples[-1]
+    if last.forward and not last.is_alias:
+        return _SIGN_IN.search(last.forward) is not None
+    if not (last.document and last.document.asks_for_password):
+        return False
+    led_there = len(samples) > 1 and likeness(last.url) != likeness(errand.visit.url)
+    # Where there is a stored version, the run compares with that instead.
+    cold = errand.visit.is_start and not errand.visit.stored and not errand.run.arguments.credentials.auth
+    return (led_there or cold) and last.document.size < _LONGEST_LOGIN_PAGE
 
 
 def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sample:
@@ -130,8 +175,11 @@ def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sampl
         if errand.last and errand.last.capture == sample.capture:
             sample.capture, sample.document = errand.last.capture, errand.last.document
         elif not (same and known and known.recipe == errand.run.recipe):
-            sample.document = read(sample.capture, errand.run.arguments.filters)
-            if is_challenge(sample.capture, sample.document):
+            try:
+                sample.document = read(sample.capture, errand.run.arguments.filters)
+            except Unreadable as why:
+                sample.error = str(why)
+            if sample.document and is_challenge(sample.capture, sample.document):
                 sample.error, sample.document = CHALLENGE, None
     return sample
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from urllib.parse import urlsplit
 
-from webmon.content.urls import origin_of
+from webmon.content.urls import WEB_SCHEMES, origin_of
 from webmon.run.arguments import Arguments
 
 
@@ -18,6 +18,7 @@ class Scope:
         parts = urlsplit(home)
         self._host = (parts.hostname or "").removeprefix("www.")
         self._domain = _registered_domain(self._host) if self._kind == "domain" else self._host
+        self._schemes = ("http", "https") if home.startswith(WEB_SCHEMES) else (parts.scheme,)
         self._ports = {parts.port, None}
         typed = urlsplit(arguments.start).path
         below_typed = typed.endswith("/") and parts.path.startswith(typed)
@@ -27,6 +28,9 @@ class Scope:
     def on_site(self, url: str) -> bool:
         return self._host_of(origin_of(url)) is not None
 
+    def denies(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._deny)
+
     def __contains__(self, url: str) -> bool:
         origin = origin_of(url)
         host = self._host_of(origin)
@@ -34,7 +38,7 @@ class Scope:
             return False
         if self._kind == "path" and not (host == self._host and url.startswith(self._folder, len(origin))):
             return False
-        if any(pattern.search(url) for pattern in self._deny):
+        if self.denies(url):
             return False
         return not self._allow or any(pattern.search(url) for pattern in self._allow)
 
@@ -44,7 +48,7 @@ class Scope:
             parts = urlsplit(origin)
             host = (parts.hostname or "").removeprefix("www.")
             ours = parts.port in self._ports and (host == self._domain or host.endswith("." + self._domain))
-            self._hosts[origin] = host if ours else None
+            self._hosts[origin] = host if ours and parts.scheme in self._schemes else None
         return self._hosts[origin]
 
 

@@ -12,13 +12,16 @@ from webmon.compare.noise import Evidence, find_marks
 from webmon.compare.places import short_hash
 from webmon.compare.vocabulary import load_vocabulary
 from webmon.config import Config
+from webmon.content.challenge import is_shell
 from webmon.content.document import Capture, Document
 from webmon.content.fields import field_lines, stored_values
 from webmon.content.filters import Filters
-from webmon.content.reader import READER_VERSION, read
-from webmon.content.urls import likeness
+from webmon.content.kinds import RENDERED, is_html
+from webmon.content.reader import READER_VERSION, read_stored
+from webmon.content.urls import WEB_SCHEMES, likeness
 from webmon.run.arguments import Arguments
 from webmon.run.cookies import Cookies
+from webmon.run.failures import SIGNED_OUT
 from webmon.run.frontier import Frontier
 from webmon.run.ledger import Ledger
 from webmon.run.pages import Difference, Page, Sample, Visit
@@ -39,6 +42,7 @@ class HookUse:
 
     marks: tuple[str, ...] = ()
     follows_links: bool = True
+    names: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.marks)
@@ -51,8 +55,9 @@ class SiteRun:
     """
 
     def __init__(
-        self, hold: SiteHold, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse
+        self, hold: SiteHold, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse, only: list[str] | None = None
     ) -> None:
+        self.cookies = Cookies(arguments.start, arguments.credentials)
         self.staging = Staging(hold, arguments.start, arguments.as_given() | {"depth": depth_limit})
         self.public = self.staging.site.public
         if self.public:
@@ -67,16 +72,18 @@ class SiteRun:
         self.frontier = Frontier(depth_limit, config, self.watched)
         self.ledger = Ledger(self.staging, config, self.recipe, keeps_every_body=bool(arguments.filters or hooks))
         self.survey = Survey()
-        self.cookies = Cookies()
         self.skew = 0.0  # how far the server's clock is ahead of ours
         self.why_down = ""
         self.skipped = 0
+        self._shells = 0
         self.number: int = self.staging.site.memory.get("runs", 0) + 1  # among the site's finished runs
         self._home_captures: list[Capture] = []
         self._home_pages: list[Document] | None = None
         self._selections: set[bool | None] = set()
         self.notes: list[str] = []  # for the summary
-        self._window = window
+        self._window = (
+            window if arguments.start.startswith(WEB_SCHEMES) else min(window, 2)
+        )  # those servers take few connections
         self._spool = Spool(config.home)
         self._waiting: deque[tuple[str, int, bool]] = deque()  # address, depth, and whether it is linked
         self._ready: deque[Visit] = deque()
@@ -87,7 +94,18 @@ class SiteRun:
         self._unsettled = 0  # pages handed out that are neither held nor through the pipelines
         self._depth = 0
         self._sought_unlinked = False
-        self.frontier.add([arguments.start], 0)
+        self.depth_limit = depth_limit
+        self.partial = only is not None  # it checks the pages that a notice named, and follows nothing
+        if only is None:
+            self.frontier.add([arguments.start], 0)
+        else:
+            self._start_from(only)
+
+    def _start_from(self, named: list[str]) -> None:
+        spelled = {likeness(url): url for url in self.watched}  # a sender says /a/index.html for /a/
+        self.route.entrances.update(self.route.hops)
+        for url in (each if each in self.watched else spelled.get(likeness(each), each) for each in named):
+            self.frontier.add([url], self.watched.get(url, 1))
 
     @property
     def pending(self) -> int:
@@ -147,7 +165,7 @@ class SiteRun:
     def _advance(self) -> None:
         if self._unsettled and not self.hooks.follows_links:
             return  # the hooks are still picking the next level
-        giving_up = self._depth >= 1 and self.survey.nothing_answers
+        giving_up = not self.partial and self._depth >= 1 and self.survey.nothing_answers
         level = None if giving_up else self.frontier.next_level(self.route.admits)
         if level:
             self._depth, urls = level
@@ -157,14 +175,14 @@ class SiteRun:
                 self._sought_unlinked = True
                 self._waiting.extend((url, self.watched[url], False) for url in self._unlinked())
             if not self._waiting:
-                self.why_down = self.survey.why_down()
+                self.why_down = "" if self.partial else self.survey.why_down()
                 self._held.extend(self._spool.urls())
 
     def _unlinked(self) -> list[str]:
         """Watched pages that this run would have reached if they were still linked."""
         for known in self._respelled:
             self._pass_on(known)
-        if self.frontier.over_page_limit or not self.hooks.follows_links:
+        if self.partial or self.frontier.over_page_limit or not self.hooks.follows_links:
             return []
         unreached = sorted(
             url
@@ -212,11 +230,14 @@ class SiteRun:
     def follow(self, visit: Visit, sample: Sample) -> None:
         """A page that failed or answered 304 leads where its stored version does."""
         source = sample.document or visit.stored
-        if source is None or not visit.linked:
+        if source is None or not visit.linked or self.partial:
             return
         if source.forward and not (visit.is_start and self.route.newly_leads_home(visit, sample)):
             self.route.note_forward(visit, source.forward, sample.is_alias)
             self.frontier.add([source.forward], visit.depth)
+        if self.arguments.filters.assets:  # they are part of the page, so they add no depth
+            self.route.embed(source.assets)
+            self.frontier.add(source.assets, visit.depth)
         if self.frontier.reaches(visit.depth + 1) and self.arguments.scope != "page" and self.hooks.follows_links:
             self.frontier.add(source.links, visit.depth + 1)
 
@@ -257,6 +278,15 @@ class SiteRun:
         stored, document = page.visit.stored, page.sample.document
         if stored and document and not page.sample.error and document.checksum != stored.signature:
             page.difference = self.compare(page.visit, self.stored_document(page.visit), page.sample)
+            if page.difference.new.asks_for_password and not page.difference.old.asks_for_password:
+                page.sample.error, page.sample.document, page.difference = SIGNED_OUT, None, None
+        if (
+            document
+            and page.sample.capture
+            and not self.arguments.filters.render
+            and is_shell(page.sample.capture, document)
+        ):
+            self._shells += 1
         if not page.sample.error and not page.sample.forward:
             self._selections.add(document.selected if document else bool(stored and stored.signature != _NOTHING))
         self.survey.add(page, self.route.newly_leads_home(page.visit, page.sample))
@@ -266,17 +296,27 @@ class SiteRun:
         """As stored and as just served, before any filter."""
         if self._home_pages is None:
             stored = map(self.staging.capture, self.staging.states(self.route.entrances).values())
-            self._home_pages = [read(capture, Filters()) for capture in {*stored, *self._home_captures}]
+            self._home_pages = [read_stored(capture, Filters()) for capture in {*stored, *self._home_captures}]
         return self._home_pages
 
     def stored_document(self, visit: Visit) -> Document:
         assert visit.known
-        return read(self.staging.capture(visit.known), self.arguments.filters).with_fields(visit.old_fields or [])
+        return read_stored(self.staging.capture(visit.known), self.arguments.filters).with_fields(
+            visit.old_fields or []
+        )
 
     def compare(self, visit: Visit, old: Document, sample: Sample) -> Difference:
         assert visit.known and sample.document
         new = sample.document
-        edits = diff(old, new) if old.checksum != new.checksum else []
+        if old.entries:
+            from webmon.content.feeds import without_dropped_entries
+
+            old = without_dropped_entries(old, new)
+        # A page as served says nothing of the page as rendered, so turning `render` on or off is no change.
+        assert sample.capture
+        sides = (visit.known.content_type, sample.capture.content_type)
+        comparable = not all(map(is_html, sides)) or len({each.endswith(RENDERED) for each in sides}) == 1
+        edits = diff(old, new) if comparable and old.checksum != new.checksum else []
         evidence = Evidence(
             Visits(visit.known.clock, sample.clock),
             partial(load_vocabulary, self.config.home / "cache"),
@@ -290,7 +330,12 @@ class SiteRun:
         blind = ["select matches nothing on any page, so nothing is being watched."] * (
             bool(self.arguments.filters.select) and True not in self._selections
         )
-        return [*self.notes, *blind, *skipped, *self.frontier.notes(), *self.ledger.notes()]
+        shells = [f"Pages that are empty but for scripts: {self._shells:,}. Try render=1 (--render)."] * bool(
+            self._shells and not self.public
+        )
+        if self.partial:
+            return [*self.notes, "Only the pages that a notice named were checked."]
+        return [*self.notes, *blind, *shells, *skipped, *self.frontier.notes(), *self.ledger.notes()]
 
     def close(self) -> None:
         self._spool.close()

@@ -11,6 +11,7 @@ from scrapy.spiders import CrawlSpider
 from twisted.python.failure import Failure
 
 from webmon.config import Config
+from webmon.content.urls import WEB_SCHEMES
 from webmon.errors import WebmonError
 from webmon.items import PageItem
 from webmon.run.arguments import Arguments
@@ -36,6 +37,7 @@ class HostSpider(CrawlSpider):
         super().__init__(**{key: given.pop(key) for key in _FOR_OTHERS if key in given})
         self.judges: dict[SiteRun, Judge] = {}
         self.hooks: list[HookSpec] = []
+        self.no_browser = "The browser was not started, since this watch is newer than the run."
         self.hook_layer: HookLayer | None = None
         self._waking: set[SiteRun] = set()
 
@@ -46,7 +48,10 @@ class HostSpider(CrawlSpider):
         if spider.config.hooks:
             from webmon.hooks.loading import load_hooks
 
-            spider.hooks = load_hooks(spider.config)
+            try:
+                spider.hooks = load_hooks(spider.config)
+            except WebmonError as error:
+                spider.on_bad_hook(error)
         crawler.signals.connect(spider._on_scraped, signals.item_scraped)
         crawler.signals.connect(spider._settle, signals.item_dropped)
         crawler.signals.connect(spider._on_fault, signals.item_error)
@@ -54,12 +59,15 @@ class HostSpider(CrawlSpider):
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
         return spider
 
-    def open_run(self, hold: SiteHold, arguments: Arguments, depth_limit: int, concurrency: int = 0) -> SiteRun:
+    def on_bad_hook(self, error: WebmonError) -> None:
+        raise error
+
+    def open_run(self, hold: SiteHold, arguments: Arguments, depth_limit: int, concurrency: int = 0, only: list[str] | None = None) -> SiteRun:
         marks = tuple(f"{hook.mark} {hook.wanted}" for hook in self.hooks)
-        hooks = HookUse(marks, follows_links=all(hook.cls.follow_links for hook in self.hooks))
+        hooks = HookUse(marks, follows_links=all(hook.cls.follow_links for hook in self.hooks), names=tuple(hook.name for hook in self.hooks))
         window = concurrency or 2 * self.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         try:
-            run = SiteRun(hold, self.config, arguments, depth_limit, window, hooks)
+            run = SiteRun(hold, self.config, arguments, depth_limit, window, hooks, only)
         except WebmonError:
             hold.release()
             raise
@@ -67,8 +75,11 @@ class HostSpider(CrawlSpider):
         return run
 
     async def begin(self, run: SiteRun) -> None:
-        """A hook that cannot start is the run's fault, before any page is asked for."""
+        """What cannot be set up is the run's fault, before any page is asked for."""
         try:
+            run.cookies.load()
+            if run.arguments.filters.render and not self.settings["PLAYWRIGHT_LAUNCH_OPTIONS"]:
+                raise WebmonError(self.no_browser)
             if self.hook_layer and run.hooks:
                 await self.hook_layer.start(run)
         except WebmonError as error:
@@ -82,7 +93,14 @@ class HostSpider(CrawlSpider):
         errand: Errand = response.meta[ERRAND]
         if errand.run.fault:
             return
-        for output in self._hand_on(errand.run, errand.run.receive(errand.visit, self.sampler.read(errand, response))):
+        run = errand.run
+        await self.sampler.read_ahead(errand, response)
+        samples = self.sampler.read(errand, response)
+        if run.arguments.sitemap and not run.partial and errand.visit.url == run.arguments.start and response.url.startswith(WEB_SCHEMES):
+            from webmon.run.sitemaps import add_sitemap_pages
+
+            await add_sitemap_pages(self.crawler, run)
+        for output in self._hand_on(run, run.receive(errand.visit, samples)):
             yield output
 
     def _failed(self, failure: Failure) -> Request | None:

@@ -24,13 +24,18 @@ from webmon.watching.schedule import next_due
 
 
 class WatchesSpider(HostSpider):
-    """`sites` narrows it to some of the due sites, by id. `shared` says that the ids are PostgreSQL's."""
+    """`sites` narrows it to some of the due sites, by id. `shared` says that the ids are PostgreSQL's.
+
+    `hints_only` leaves the schedule alone, and checks only the pages that notices have named.
+    """
 
     name = "watches"
 
     def __init__(self, **given: Any) -> None:
         super().__init__(given)
         self._sites = {whole_number("sites", each) for each in given.pop("sites", "").split(",") if each}
+        self._hints_only = bool(given.pop("hints_only", ""))
+        self._bad_hook = ""
         self._shared = bool(given.pop("shared", ""))
         if given:
             raise WebmonError(f"{next(iter(given))} is not an argument of the watches spider.")
@@ -46,6 +51,10 @@ class WatchesSpider(HostSpider):
             {"CONCURRENT_REQUESTS": 0, "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 50_000_000, "SUMMARY": "news"}, "spider"
         )
 
+    def on_bad_hook(self, error: WebmonError) -> None:
+        """Each run fails, so that the subscribers hear of it."""
+        self._bad_hook = str(error)
+
     @cached_property
     def _lifecycle(self) -> Lifecycle:
         lifecycle = self.crawler.get_extension(Lifecycle)
@@ -56,7 +65,7 @@ class WatchesSpider(HostSpider):
         try:
             if self._shared and not self.config.database_url:
                 raise WebmonError("This node needs the scheduler's WEBMON_DATABASE_URL.")
-            due = Watches(self._lifecycle.database).due_sites()
+            due = Watches(self._lifecycle.database).due_sites(self._hints_only)
         except WebmonError as error:
             self._lifecycle.fail(str(error))
             return
@@ -79,6 +88,7 @@ class WatchesSpider(HostSpider):
                 self._rota.done(site_id)
                 continue
             await self.begin(run)
+            run.fault = run.fault or self._bad_hook * (not run.public)
             for request in self.requests(run):
                 yield request
             self.wake(run)
@@ -88,7 +98,8 @@ class WatchesSpider(HostSpider):
             hold = SiteHold(self._lifecycle.database, site_id, "")
             active = [watch for watch in hold.watches if not watch.wishes.paused]
             # Looked at again under the lock, since another scheduler may have just run it.
-            if not any(watch.due_at <= time.time() for watch in active):
+            due = any(watch.due_at <= time.time() for watch in active) and not self._hints_only
+            if not (active and (due or hold.hints)):
                 hold.release()
                 return None
             depths = [watch.wishes.depth for watch in active]
@@ -107,7 +118,7 @@ class WatchesSpider(HostSpider):
             await self.hook_layer.stop(run)
         if self.crawler.crawling:  # else its last pages may have been turned away by the shutdown
             now = time.time()
-            due = [watch for watch in run.staging.hold.watches if watch.due_at <= now and not watch.wishes.paused]
+            due = [watch for watch in run.staging.hold.watches if watch.due_at <= now and not (watch.wishes.paused or run.partial)]
             self._lifecycle.end(run, due_at={watch.id: next_due(watch.wishes, self._started, now) for watch in due})
         self._ending.discard(run)
         self._rota.done(run.staging.site.id)

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from webmon.content.document import Capture
 from webmon.store.database import Database
-from webmon.store.rows import Change, ChangeRecord, Outcome, Run, Site, Version, unpack_detail
-from webmon.store.schema import changes, runs, sites, versions
+from webmon.store.rows import Change, ChangeRecord, Outcome, Run, Site, State, Version, unpack_detail
+from webmon.store.schema import changes, pages, runs, sites, versions
 from webmon.store.staging import load_body
 
 _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
@@ -79,6 +79,24 @@ class History:
         wanted = select(versions).join(runs).where(versions.c.site_id == site_id, versions.c.url == url, _PUBLISHED)
         with self._database.reading() as connection:
             return [Version(*row) for row in connection.execute(wanted.order_by(runs.c.id))]
+
+    def site_as_of(self, site_id: int, at: float) -> list[tuple[Version, float]]:
+        """The version that each page then had, and when that was stored."""
+        then = (runs.c.site_id == site_id, _PUBLISHED, runs.c.started_at <= at)
+        stored = select(runs.c.started_at, versions).select_from(versions.join(runs)).where(*then).order_by(runs.c.id)
+        gone = select(changes.c.url, changes.c.run_id).join(runs).where(*then, changes.c.change == Change.GONE)
+        dropped = select(pages.c.url).where(pages.c.site_id == site_id, pages.c.state.in_([State.GONE, State.RETIRED]))
+        later = select(runs.c.id).where(runs.c.site_id == site_id, _PUBLISHED, runs.c.started_at > at).limit(1)
+        with self._database.reading() as connection:
+            found = {row.url: (Version(*row[1:]), row.started_at) for row in connection.execute(stored)}
+            absent = {
+                row.url
+                for row in connection.execute(gone)
+                if row.url in found and row.run_id > found[row.url][0].run_id
+            }
+            if connection.scalar(later) is None:
+                absent.update(connection.scalars(dropped))
+        return [entry for url, entry in sorted(found.items()) if url not in absent]
 
     def capture(self, version: Version) -> Capture:
         with self._database.reading() as connection:

@@ -1,3 +1,7 @@
+from sqlalchemy import select
+
+from webmon.store.schema import sites
+from webmon.store.hints import hints_of
 from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.watches import create_site, find_site, site_key, watches_of
@@ -18,9 +22,16 @@ class SiteHold:
         try:
             with database.reading() as connection:
                 self.watches = watches_of(connection, site_id)
+                self.hints = hints_of(connection, site_id)
         except WebmonError:
             self.release()
             raise
+
+    def hooks_in_use(self) -> list[str]:
+        """Those of the last finished run, if the site is watched."""
+        with self.database.reading() as connection:
+            memory = connection.execute(select(sites.c.memory).where(sites.c.id == self.site_id)).scalar_one()
+        return list(memory.get("hooks", ())) if self.watches else []
 
     @classmethod
     def by_start(cls, database: Database, start: str, name: str) -> "SiteHold":

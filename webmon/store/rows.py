@@ -97,11 +97,15 @@ class PageState:
 
     @property
     def links(self) -> list[str]:
-        return unpack(self.packed_links).decode().split()
+        return unpack(self.packed_links).decode().partition("\0")[0].split()
+
+    @property
+    def assets(self) -> list[str]:
+        return unpack(self.packed_links).decode().partition("\0")[2].split()
 
 
-def pack_links(links: tuple[str, ...]) -> bytes:
-    return pack("\n".join(links).encode())
+def pack_links(links: tuple[str, ...], assets: tuple[str, ...]) -> bytes:
+    return pack("\0".join(map("\n".join, [links, assets] if assets else [links])).encode())
 
 
 @dataclass(frozen=True)

@@ -156,3 +156,38 @@ confirmations = Table(
     Column("url", Text, nullable=False),
     Column("created_at", Double, nullable=False),
 )
+
+# Pages that a notice has named, until they have been checked.
+hints = Table(
+    "hints",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
+    Column("url", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+senders = Table(
+    "senders",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+)
+
+engines = Table(
+    "engines",
+    metadata,
+    Column("url", Text, primary_key=True),  # less any login or key
+    Column("target", Text, nullable=False),
+    Column("only", JSON, nullable=False),
+    Column("bases", JSON, nullable=False),  # the base URLs of which it has been told
+)
+
+# A document root's files, as last scanned.
+files = Table(
+    "files",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Integer, Table, bindparam, delete, except_, i
 from webmon.content.document import Capture
 from webmon.errors import WebmonError
 from webmon.store.announcing import announce, reschedule, site_alerts
+from webmon.store.hints import drop_hints
 from webmon.store.hold import SiteHold
 from webmon.store.rows import NEWS, Alert, ChangeRecord, Outcome, PageState, Site, State, pack, pack_detail, unpack
 from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
@@ -55,6 +56,7 @@ class Ending:
     memory: dict[str, Any] = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)
     due_at: dict[int, float] = field(default_factory=dict)  # by watch
+    partial: bool = False  # it says nothing of the site as a whole
 
 
 class Staging:
@@ -85,7 +87,7 @@ class Staging:
             self._discard(connection, dead)
         begun = {"site_id": row.id, "started_at": time.time(), "outcome": Outcome.RUNNING, "baseline": self.baseline}
         blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False}
-        self.run_id: int = connection.execute(_BEGIN, begun | blank | {"arguments": arguments}).scalar_one()
+        self.run_id: int = connection.execute(_BEGIN, begun | blank | {"arguments": arguments | {"last_depth": row.memory.get("depth", 0)}}).scalar_one()
         # The depth of every page and redirect that is being watched.
         self.watched = {} if self.baseline else {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
 
@@ -148,26 +150,29 @@ class Staging:
         has_news = finished and any(ending.counts.get(change) for change in NEWS)
         self.owes_a_record |= has_news
         why = "" if finished else ending.notes[0]
-        alerts = [*site_alerts(self.site.start, self._failed_runs, ending.outcome, why), *ending.alerts]
+        alerts = [*([] if ending.partial else site_alerts(self.site.start, self._failed_runs, ending.outcome, why)), *ending.alerts]
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
         with self._database.writing() as connection:
             self._update_run(connection, ended_at=time.time(), record_due=has_news, **result)
             if finished:
-                self._publish(connection, ending.memory)
+                self._publish(connection, None if ending.partial else ending.memory)
             else:
-                self._abandon(connection, ending.outcome)
+                self._abandon(connection, ending.outcome, counts=not ending.partial)
             self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
             reschedule(connection, ending.due_at)
+            if self.hold.hints and ending.outcome != Outcome.INTERRUPTED:
+                drop_hints(connection, self.site.id, max(self.hold.hints))
 
-    def _publish(self, connection: Connection, memory: dict[str, Any]) -> None:
+    def _publish(self, connection: Connection, memory: dict[str, Any] | None) -> None:
         self._flush(connection)
         for statement in _PUBLISH if self._has_pages else ():
             connection.execute(statement, self._ours)
-        connection.execute(_SET_SITE, {"memory": memory, "start": self.site.start, "failed_runs": 0, **self._ours})
+        if memory is not None:
+            connection.execute(_SET_SITE, {"memory": memory, "start": self.site.start, "failed_runs": 0, **self._ours})
         if self._displaces:
             drop_unused_bodies(connection, self.site.id)
 
-    def _abandon(self, connection: Connection, outcome: Outcome) -> None:
+    def _abandon(self, connection: Connection, outcome: Outcome, counts: bool) -> None:
         """A site that is down keeps its errors, and which pages served junk."""
         if outcome == Outcome.DOWN:
             self._flush(connection)
@@ -176,7 +181,7 @@ class Staging:
                 update(pages).where(pages.c.site_id == _SITE, pages.c.url.in_(junk)).values(suspect=True), self._ours
             )
         self._discard(connection, self.run_id, keep_errors=outcome == Outcome.DOWN)
-        if outcome != Outcome.INTERRUPTED and self.hold.watches:
+        if counts and outcome != Outcome.INTERRUPTED and self.hold.watches:
             connection.execute(_SET_SITE, {"failed_runs": self._failed_runs + 1, **self._ours})
 
     def _discard(self, connection: Connection, run_id: int, keep_errors: bool = False) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, fun
 
 from webmon.store.database import Database
 from webmon.store.rows import Delivered
-from webmon.store.schema import deliveries, sites, watches
+from webmon.store.schema import deliveries, hints, sites, watches
 
 
 @dataclass(frozen=True)
@@ -102,19 +102,25 @@ class Watches:
     def by_token(self, token: str) -> Watch | None:
         return next(iter(self._where(watches.c.token == token)), None)
 
-    def due_sites(self) -> dict[int, str]:
-        """The start of each."""
-        due = select(sites.c.id, sites.c.start).join(watches).where(watches.c.due_at <= time.time(), ~watches.c.paused)
+    def any_rendered(self) -> bool:
+        rendered = select(sites.c.id).join(watches).where(sites.c.arguments["render"].as_boolean()).limit(1)
         with self._database.reading() as connection:
-            return {row.id: row.start for row in connection.execute(due)}
+            return connection.scalar(rendered) is not None
 
-    def due_times(self) -> dict[int, float]:
-        """When each due site fell due. A run of the site changes it."""
-        due = select(watches.c.site_id, func.min(watches.c.due_at)).where(
-            watches.c.due_at <= time.time(), ~watches.c.paused
-        )
+    def due_sites(self, hints_only: bool = False) -> dict[int, str]:
+        """The start of each site that is due, or has pages that a notice named."""
+        return {row.id: row.start for row in self._due(hints_only)}
+
+    def due_times(self, hints_only: bool = False) -> dict[int, float]:
+        """A mark for each of the same, which a run of the site changes."""
+        return {row.id: row.mark for row in self._due(hints_only)}
+
+    def _due(self, hints_only: bool) -> list[Any]:
+        active = select(sites.c.id, sites.c.start).join(watches).where(~watches.c.paused).group_by(sites.c.id)
+        hinted = active.join(hints).add_columns(func.min(hints.c.id).label("mark"))
+        scheduled = active.where(watches.c.due_at <= time.time()).add_columns(func.min(watches.c.due_at).label("mark"))
         with self._database.reading() as connection:
-            return {site: at for site, at in connection.execute(due.group_by(watches.c.site_id))}  # noqa: C416
+            return [*connection.execute(hinted), *(() if hints_only else connection.execute(scheduled))]
 
     def make_due(self, site_id: int | None = None) -> None:
         chosen = update(watches) if site_id is None else update(watches).where(watches.c.site_id == site_id)

@@ -15,7 +15,7 @@ from webmon.watching.tables import find_table, read_table
 
 LARGEST = 20_000_000  # bytes
 _YAML = re.compile(r"^(- +)?(url|name|kind|command|navigate) *:\s", re.MULTILINE)
-_ADDRESS = re.compile(r"https?://|[^\s/:]+[.:][^\s/]*\w(/|$)", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w+://|[^\s/:]+[.:][^\s/]*\w(/|$)", re.IGNORECASE)
 
 
 @dataclass
@@ -47,7 +47,7 @@ def import_watches(watches: Watches, data: bytes, targets: tuple[str, ...], wish
                 if not _ADDRESS.match(start := order.arguments["start"].strip()):
                     raise WebmonError(f"{start!r} is not a web address." if start else "it has no url.")
                 order = replace(order, targets=order.targets or targets, wishes={**wishes, **order.wishes})
-                results = register(editor, order)
+                results = register(editor, order, may_change=False)
             except WebmonError as error:
                 imported.problems.append(f"{where}: {error}")
                 continue

@@ -65,7 +65,7 @@ def act_on(raw: bytes, database: Database, config: Config) -> str:
         found = (_COMMAND.fullmatch(line) for line in [subject, *lines])
         commands = dict.fromkeys(((each[1] or each[2]).lower(), each[3]) for each in found if each)
         replies = [_answer(desk, address, *command) for command in list(commands)[:_MOST_COMMANDS] or [("help", None)]]
-    original = re.fullmatch(r"<[!-~]{3,200}>", headers.get("message-id", ""))
+    original = re.fullmatch(r"<[\w.+$%@=-]{3,200}>", headers.get("message-id", ""), re.ASCII)
     sent = sum(desk.letters.reply(address, *reply, in_reply_to=original[0] if original else "") for reply in replies)
     return "Answered." if sent == len(replies) else "Not answered: too much mail has gone out lately."
 

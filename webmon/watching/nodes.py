@@ -28,7 +28,7 @@ class Node(Protocol):
 
     def has_room(self) -> bool: ...
 
-    def start(self, sites: list[int]) -> Job: ...
+    def start(self, sites: list[int], hints_only: bool) -> Job: ...
 
 
 class LocalJob:
@@ -64,8 +64,9 @@ class LocalNode:
         self._jobs = [job for job in self._jobs if not job.is_over()]
         return len(self._jobs) < _MOST_PROCESSES
 
-    def start(self, sites: list[int]) -> Job:
+    def start(self, sites: list[int], hints_only: bool) -> Job:
         command = [sys.executable, "-P", "-m", "scrapy", "crawl", "watches", "-a", f"sites={','.join(map(str, sites))}"]
+        command += ["-a", "hints_only=1"] * hints_only
         self._jobs.append(
             LocalJob(subprocess.Popen([*command, *self._options], env=self._environment, stdin=subprocess.DEVNULL))
         )
@@ -96,8 +97,9 @@ class ScrapydNode:
         """Raises if the node is down. Jobs that it has not started would be better placed elsewhere."""
         return bool(self.ask("daemonstatus.json")["pending"] < 2)
 
-    def start(self, sites: list[int]) -> Job:
+    def start(self, sites: list[int], hints_only: bool) -> Job:
         form = {"project": self._project, "spider": "watches", "sites": ",".join(map(str, sites)), "shared": "1"}
+        form |= {"hints_only": "1"} if hints_only else {}
         return ScrapydJob(self, self.ask("schedule.json", form)["jobid"])
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from webmon.config import Config
+from webmon.content.urls import WEB_SCHEMES
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
 from webmon.run.arguments import parse_address
@@ -25,6 +26,8 @@ class PublicDesk:
     def checked_url(self, typed: str) -> str:
         """Only an early answer: the guard that counts is on each connection."""
         url = parse_address(typed, "The URL")
+        if not url.startswith(WEB_SCHEMES):
+            raise WebmonError("The URL must be an http or https address.")
         if len(url) > LONGEST_URL:
             raise WebmonError(f"The URL is over {LONGEST_URL:,} characters long.")
         with suppress(ValueError):  # a name, not a number

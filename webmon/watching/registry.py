@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from webmon.content.filters import compile_pattern
+from webmon.content.urls import WEB_SCHEMES
 from webmon.errors import WebmonError
-from webmon.notify.targets import checked_target, new_secret
+from webmon.notify.targets import checked_target, kind_of, new_secret
 from webmon.run.arguments import Arguments
 from webmon.store.watches import Editor, Subscription, Watch
 from webmon.watching import schedule
@@ -24,22 +25,33 @@ class Order:
     public: bool = False
 
 
-def register(editor: Editor, order: Order) -> list[tuple[Subscription, bool]]:
+def register(editor: Editor, order: Order, may_change: bool = True) -> list[tuple[Subscription, bool]]:
     """Gives each subscription, and whether it is new. Nothing is written unless the whole order is good."""
     asked = Arguments.parse(order.arguments)
+    if order.public and (asked.credentials or asked.filters.render or not asked.start.startswith(WEB_SCHEMES)):
+        raise WebmonError("A public watch must be a plain http or https address, with no login and no browser.")
+    asked.credentials.set_cookie_headers(asked.start)
     targets = list(dict.fromkeys(map(checked_target, order.targets)))
     _check(replace(Subscription(), **order.wishes))
     site_id, start, watches = editor.site(asked.start, asked.name, order.public)
     if start != asked.start:
         raise WebmonError(f"The name {asked.name} belongs to {start}; choose another name for {asked.start}.")
     if not watches:
-        editor.set_arguments(site_id, start, asked.as_given())
+        editor.set_arguments(site_id, start, asked.as_given(with_credentials=True))
     elif _merged(watches[0], order.arguments) != Arguments.parse(watches[0].arguments):
         raise WebmonError(
             f"{asked.name or start} is already watched with another scope or other filters; "
             "give this watch a name of its own (--name), or change that one with: webmon watch edit"
         )
     by_target = {watch.wishes.target: watch for watch in watches}
+    spelled = {target.lower(): target for target in by_target if kind_of(target) == "mail"}
+    targets = list(dict.fromkeys(spelled.get(target.lower(), target) for target in targets))
+    if not may_change:
+        present = [by_target[target].wishes for target in targets or [""] if target in by_target]
+        if any(replace(wishes, **order.wishes) != wishes for wishes in present):
+            raise WebmonError("it is already watched with other options, which stay as they are.")
+        if watches and not targets:
+            return [(watches[0].wishes, False)]
     basis = Subscription()
     if targets and "" in by_target:  # a watch that told no one gets its first subscriber
         silent = by_target.pop("")
@@ -59,7 +71,7 @@ def register(editor: Editor, order: Order) -> list[tuple[Subscription, bool]]:
 def edit(editor: Editor, watches: list[Watch], arguments: Mapping[str, Any], wishes: Mapping[str, Any]) -> None:
     _check(replace(Subscription(), **wishes))
     for watch in watches:
-        editor.set_arguments(watch.site_id, watch.start, _merged(watch, arguments).as_given())
+        editor.set_arguments(watch.site_id, watch.start, _merged(watch, arguments).as_given(with_credentials=True))
         _change(editor, watch, wishes)
 
 

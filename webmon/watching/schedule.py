@@ -29,7 +29,7 @@ def check(every: str, timezone: str) -> None:
         zone = ZoneInfo(timezone or "UTC")
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise WebmonError(f"{timezone} is not a time zone; give one such as Europe/Paris.") from None
-    if (interval(every) or 0) >= 1:
+    if 1 <= (interval(every) or 0) <= 520 * _UNITS["w"]:
         return
     try:
         next(CronSim(every, datetime.now(zone)))

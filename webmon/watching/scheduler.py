@@ -24,7 +24,8 @@ _NODE_PAUSE = 15  # seconds for which a node that is down is left alone
 
 
 class Scheduler:
-    def __init__(self, watches: Watches, nodes: list[Node], say: Callable[[str], None]) -> None:
+    def __init__(self, watches: Watches, nodes: list[Node], say: Callable[[str], None], hints_only: bool = False) -> None:
+        self._hints_only = hints_only
         self._watches = watches
         self._nodes = nodes
         self._say = say
@@ -43,8 +44,8 @@ class Scheduler:
 
     def run_once(self, most_tries: int = 3) -> list[int]:
         """Sees to the sites that are due now. Gives those that no node would run."""
-        wanted = self._watches.due_times()
-        while left := [site for site, at in self._watches.due_times().items() if wanted.get(site) == at]:
+        wanted = self._watches.due_times(self._hints_only)
+        while left := [site for site, at in self._watches.due_times(self._hints_only).items() if wanted.get(site) == at]:
             self.tick(only=left)
             no_node = all(self._not_before[node.name] > time.monotonic() for node in self._nodes)
             if not self._jobs and (no_node or all(self.misses[site] >= most_tries for site in left)):
@@ -59,7 +60,7 @@ class Scheduler:
             now, chosen = time.monotonic(), None if only is None else set(only)
             due = {
                 site: start
-                for site, start in self._watches.due_sites().items()
+                for site, start in self._watches.due_sites(self._hints_only).items()
                 if site not in out and self._not_before.get(site, 0) <= now and (chosen is None or site in chosen)
             }
             if due:
@@ -70,7 +71,7 @@ class Scheduler:
 
     def _collect(self) -> None:
         over = [entry for entry in self._jobs if entry[1].is_over()]
-        due = self._watches.due_times() if self._jobs else {}
+        due = self._watches.due_times(self._hints_only) if self._jobs else {}
         for entry in self._jobs:  # a site that has been run is free again, though its job goes on
             for site in [site for site, at in entry[2].items() if due.get(site) != at]:
                 del entry[2][site], self.misses[site]
@@ -90,12 +91,12 @@ class Scheduler:
         by_host: dict[str, list[int]] = defaultdict(list)  # one job sets the pace for all of a host's sites
         for site, start in due.items():
             by_host[host_of(start)].append(site)
-        times = self._watches.due_times()
+        times = self._watches.due_times(self._hints_only)
         for number, node in enumerate(nodes):
             sites = [site for group in list(by_host.values())[number :: len(nodes)] for site in group if site in times][
                 :_LARGEST_BATCH
             ]
-            if sites and (job := self._attempt(node, node.start, sites)):
+            if sites and (job := self._attempt(node, node.start, sites, self._hints_only)):
                 self._jobs.append((node, job, {site: times[site] for site in sites}))
 
     def _attempt(self, node: Node, action: Callable[..., Result], *arguments: object) -> Result | None:

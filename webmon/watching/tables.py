@@ -10,10 +10,11 @@ from webmon.config import flag, whole_number
 from webmon.errors import WebmonError
 from webmon.notify.targets import HIDDEN, shown
 from webmon.report.cells import defused, restored
+from webmon.run.arguments import NAMES, SECRETS
 from webmon.store.watches import Watch
 from webmon.watching.registry import Order
 
-_SITE = ("name", "scope", "allow", "deny", "select", "ignore", "ignore_text")
+_SITE = NAMES[1:]
 COLUMNS = (
     "url",
     "notify",
@@ -45,6 +46,7 @@ def export(watches: list[Watch], with_secrets: bool) -> str:
     for watch in watches:
         row = {**watch.arguments, **vars(watch.wishes), "url": watch.start, "public": watch.public}
         row["notify"] = watch.wishes.target if with_secrets else shown(watch.wishes.target)
+        row |= {name: HIDDEN for name in SECRETS if row[name] and not with_secrets}
         row["concurrency"] = row["concurrency"] or ""
         writer.writerow({name: _cell(value) for name, value in row.items()})
     return out.getvalue()
@@ -94,6 +96,12 @@ def read_table(headings: list[str], rows: Iterator[tuple[int, list[str]]]) -> It
                 heading = headings[at].strip() if at < len(headings) else ""
                 yield f"column {heading or at + 1}", "webmon has no such option, so it is left out."
         if not row:
+            continue
+        if any(row.get(name) == HIDDEN for name in SECRETS):
+            yield (
+                f"line {line}",
+                "its login was exported without its secret, so it is left out; use `watch export --with-secrets`.",
+            )
             continue
         targets = re.split(r"\s*\n\s*" if "://" in row.get("notify", "") else r"[\s,;]+", row.get("notify", ""))
         if any(HIDDEN in target for target in targets):

@@ -1,5 +1,6 @@
 """Reads urlwatch's urls.yaml. Each job becomes a watch of one page."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,15 @@ import yaml
 from webmon.errors import WebmonError
 from webmon.watching.registry import Order
 
-_BUILT_IN = ("html2text", "strip", "striplines", "beautify")  # webmon does their work by itself
+_BUILT_IN = (
+    "html2text",
+    "strip",
+    "striplines",
+    "beautify",
+    "pdf2text",
+    "format-json",
+    "pretty-xml",
+)  # webmon does their work by itself
 _ELEMENT_BY = {"id": '[id="{}"]', "class": '[class="{}"]', "style": '[style="{}"]', "tag": "{}"}
 
 
@@ -19,7 +28,7 @@ def read_jobs(text: str) -> Iterator[tuple[str, Order | str]]:
             for document in yaml.safe_load_all(text)
             for job in (document if isinstance(document, list) else [document])
         ]
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise WebmonError(
             f"The file is not valid YAML: {' '.join(str(getattr(error, 'problem', error)).split())}{_line(error)}."
         ) from None
@@ -28,11 +37,15 @@ def read_jobs(text: str) -> Iterator[tuple[str, Order | str]]:
             yield f"job {number}", "it is not a table of options."
             continue
         where = f"job {number}" + (f" ({job['name']})" if isinstance(job.get("name"), str) else "")
-        if not isinstance(job.get("url"), str):
-            yield where, f"only url jobs are carried over, and this has {', '.join(map(str, job))}."
+        address = job.get("url") or job.get("navigate")
+        if not isinstance(address, str):
+            yield where, f"only url and navigate jobs are carried over, and this has {', '.join(map(str, job))}."
             continue
-        arguments: dict[str, Any] = {"start": job["url"], "scope": "page", "name": str(job.get("name") or "")}
-        left = [str(key) for key in job if key not in ("url", "name", "kind", "filter", "enabled")]
+        arguments: dict[str, Any] = {"start": address, "scope": "page", "name": str(job.get("name") or "")}
+        arguments["render"] = "navigate" in job
+        if isinstance(job.get("headers"), dict):
+            arguments["headers"] = [f"{name}: {value}" for name, value in job.pop("headers").items()]
+        left = [str(key) for key in job if key not in ("url", "navigate", "name", "kind", "filter", "enabled")]
         left += (f"filter {name}" for name, value in _filters(job.get("filter")) if not _carry(name, value, arguments))
         if left:
             yield where, f"it is watched without {', '.join(left)}, which cannot be carried over."
@@ -70,6 +83,7 @@ def _carry(name: str, value: Any, arguments: dict[str, Any]) -> bool:
     if not isinstance(main, str):
         return False
     if name in ("grepi", "re.sub") and not options.pop("repl", ""):
+        main = re.sub(r"^\(\?([a-z]+)\)(.*)", r"(?\1:\2)", main)  # flags may stand only at the very start
         arguments.setdefault("ignore_text", []).append(f"^.*(?:{main}).*$" if name == "grepi" else main)
         return not options
     template = "{}" if name in ("css", "xpath") else _ELEMENT_BY.get(name.removeprefix("element-by-"))

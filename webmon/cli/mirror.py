@@ -1,0 +1,45 @@
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from webmon.cli.options import Settings, find_site, open_history
+from webmon.errors import WebmonError
+
+
+def mirror(
+    site: Annotated[str, typer.Argument(metavar="SITE", help="A start URL or a name.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    at: Annotated[
+        str | None, typer.Option(metavar="DATE", help="As of this day or moment, such as 2026-03-12; UTC by default.")
+    ] = None,
+    warc: Annotated[bool, typer.Option("--warc", help="Also write DIR/site.warc.gz.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Write a stored site as a folder to browse offline."""
+    from webmon.report.mirror import Mirror
+
+    history = open_history(settings)
+    stored = find_site(history, site)
+    versions = history.site_as_of(stored.id, _moment(at) if at else float("inf"))
+    if not versions:
+        raise WebmonError(f"Nothing of {site} was stored{f' by {at}' if at else ''}.")
+    done = Mirror(history, stored.start, [version for version, _ in versions]).write(folder)
+    if warc:
+        from webmon.report.warc import write_warc
+
+        write_warc(history, versions, folder / "site.warc.gz")
+    print(
+        f"{done['written']:,} written, {done['kept']:,} unchanged, {done['removed']:,} removed. Open {folder / 'index.html'}"
+    )
+
+
+def _moment(typed: str) -> float:
+    try:
+        moment = (
+            datetime.combine(date.fromisoformat(typed), time.max) if len(typed) <= 10 else datetime.fromisoformat(typed)
+        )
+    except ValueError:
+        raise WebmonError(f"--at takes a date such as 2026-03-12 or 2026-03-12T17:00, not {typed!r}.") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

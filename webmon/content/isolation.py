@@ -1,0 +1,54 @@
+"""Reads a document in a process of its own, so that a bomb or a crash costs that one page."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+from webmon.content.document import Capture, Unreadable
+from webmon.content.kinds import Kind
+
+TIME_LIMIT = 20  # seconds
+
+_SMALL_FEED = 200_000  # bytes; not worth a process
+_REMEMBERED = 32
+_answers: OrderedDict[str, dict[str, Any]] = OrderedDict()  # by digest, so that a caller can read ahead in a thread
+_room = threading.Semaphore(os.cpu_count() or 1)
+
+
+def is_isolated(kind: Kind, capture: Capture) -> bool:
+    return kind in ("pdf", "word", "sheet") or (kind == "feed" and len(capture.body) > _SMALL_FEED)
+
+
+def extracted(kind: Kind, capture: Capture) -> dict[str, Any]:
+    if not is_isolated(kind, capture):
+        from webmon.content.documents import extract
+
+        found = extract(kind, capture.body)
+    elif not (found := _answers.get(capture.digest, {})):
+        found = _answers[capture.digest] = _in_a_process(kind, capture.body)
+        if len(_answers) > _REMEMBERED:
+            _answers.popitem(last=False)
+    if "error" in found:
+        raise Unreadable(found["error"])
+    return found
+
+
+def _in_a_process(kind: Kind, data: bytes) -> dict[str, Any]:
+    package = str(Path(__file__).parents[2])  # under scrapyd, the egg
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [package, os.environ.get("PYTHONPATH")]))}
+    command = [sys.executable, "-P", "-m", "webmon.content.documents", kind]
+    try:
+        with _room:
+            done = subprocess.run(
+                command, input=data, capture_output=True, timeout=TIME_LIMIT, env=environment, check=True
+            )
+    except subprocess.TimeoutExpired:
+        return {"error": f"the file takes over {TIME_LIMIT} s to read"}
+    except subprocess.CalledProcessError:
+        return {"error": "the file is damaged, or needs too much memory to read"}
+    return dict(json.loads(done.stdout))

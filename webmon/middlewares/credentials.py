@@ -1,0 +1,14 @@
+from scrapy import Request
+
+from webmon.content.urls import origin_of
+from webmon.run.sampler import RUN
+
+
+class CredentialsMiddleware:
+    """Adds the login and headers to each request by itself, so that no redirect carries them elsewhere."""
+
+    def process_request(self, request: Request) -> None:
+        run = request.meta.get(RUN)
+        if run and run.arguments.credentials and origin_of(request.url) == origin_of(run.arguments.start):
+            for name, value in run.arguments.credentials.http_headers().items():
+                request.headers[name] = value

@@ -1,0 +1,38 @@
+"""`render=1`: hands each HTML page, once it has been fetched like any other, to a browser."""
+
+from typing import TYPE_CHECKING, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import HtmlResponse, Response
+
+from webmon.run.sampler import ERRAND, Errand
+
+if TYPE_CHECKING:
+    from webmon.handlers.browser import Browser
+
+
+class RenderingMiddleware:
+    def __init__(self, browser: "Browser") -> None:
+        self._browser = browser
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings["PLAYWRIGHT_LAUNCH_OPTIONS"]:
+            raise NotConfigured
+        from webmon.handlers.browser import Browser
+
+        return cls(Browser(crawler))
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        errand: Errand | None = request.meta.get(ERRAND)
+        if (
+            errand
+            and errand.is_for_a_page
+            and errand.run.arguments.filters.render
+            and response.status == 200
+            and isinstance(response, HtmlResponse)
+        ):
+            return await self._browser.render(errand.run, response)
+        return response
