@@ -26,6 +26,7 @@ bench: .venv/made-dev
 	$(BIN)/python benchmarks/large_pages.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/watches.py
+	$(BIN)/python benchmarks/rup.py
 
 # Needs uv.
 lock:

@@ -62,8 +62,10 @@ def _free_port() -> int:
 
 
 @contextmanager
-def _serving(command: list[str], port: int) -> Iterator[str]:
-    server = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+def _serving(command: list[str], port: int, **environment: str) -> Iterator[str]:
+    server = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT | environment
+    )
     try:
         while True:
             with socket.socket() as probe:
@@ -101,6 +103,14 @@ def delayed(origin: str, seconds: float) -> Iterator[str]:
     ]
     with _serving(relay, port) as slow:
         yield slow
+
+
+@contextmanager
+def webmon_server(home: Path, *command: str, **environment: str) -> Iterator[str]:
+    """`command` ends where the port goes."""
+    port = _free_port()
+    with _serving([str(BIN / "webmon"), *command, str(port)], port, WEBMON_HOME=str(home), **environment) as origin:
+        yield origin
 
 
 def table(*rows: list[str]) -> None:

@@ -116,6 +116,8 @@ def test_export_round_trips_and_holds_secrets_only_on_request(new_store):
 
 def test_an_import_changes_no_watch_that_is_there(new_store):
     watches = new_store()
-    problems = imported(watches, "url,notify,keywords\na.test,ann@example.org,spade\na.test,Ann@example.org,rake\na.test,,hoe\n")
+    problems = imported(
+        watches, "url,notify,keywords\na.test,ann@example.org,spade\na.test,Ann@example.org,rake\na.test,,hoe\n"
+    )
     assert [problem.partition(":")[0] for problem in problems] == ["line 3"]
     assert [each.wishes.keywords for each in watches.all()] == [["spade"]]

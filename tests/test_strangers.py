@@ -120,5 +120,7 @@ def test_which_addresses_are_public():
 
 
 def test_a_message_id_cannot_add_to_the_reply(webmon, mailbox):
-    reply = write(webmon, mailbox, "list", headers="Message-ID: <=?utf-8?q?a=3E=0D=0AReply-To:_x@example.net=0D=0A?=>\n")
+    reply = write(
+        webmon, mailbox, "list", headers="Message-ID: <=?utf-8?q?a=3E=0D=0AReply-To:_x@example.net=0D=0A?=>\n"
+    )
     assert reply["Reply-To"] is None and reply["In-Reply-To"] is None

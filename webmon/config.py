@@ -44,6 +44,9 @@ class Config:
     rup_base_url: str = ""
     rup_every: str = "5m"
     rup_include: tuple[str, ...] = ()
+    token: str = field(default="", repr=False)
+    public_url: str = ""
+    public_signup: bool = False
     public_depth: int = 1
     public_max_pages: int = 200
     public_networks: tuple[str, ...] = ()
@@ -61,8 +64,9 @@ class Config:
         for name in [*chosen, *filed]:
             if name not in types:
                 raise WebmonError(f"{name} is not a setting{suggestion(name, list(types))}.")
-        if filed.get("WEBMON_CA_FILE"):
-            filed["WEBMON_CA_FILE"] = home / Path(str(filed["WEBMON_CA_FILE"])).expanduser()
+        for name in ("WEBMON_CA_FILE", "WEBMON_RUP_ROOT"):
+            if filed.get(name):
+                filed[name] = home / Path(str(filed[name])).expanduser()
         if "WEBMON_HOOKS" in filed:
             hooks = _words(filed["WEBMON_HOOKS"])
             filed["WEBMON_HOOKS"] = [str(home / Path(each).expanduser()) if ".py:" in each else each for each in hooks]

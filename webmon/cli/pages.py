@@ -53,7 +53,7 @@ def show(
     if not raw:
         styled.show(([(line, "")] for line in page.lines(run)), sys.stdout)
     elif sys.stdout.isatty():
-        lines = page.body(run).decode(errors="replace").expandtabs().splitlines()
+        lines = page.capture(run).body.decode(errors="replace").expandtabs().splitlines()
         styled.show(([(line, "")] for line in lines), sys.stdout)
     else:
-        sys.stdout.buffer.write(page.body(run))
+        sys.stdout.buffer.write(page.capture(run).body)

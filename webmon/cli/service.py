@@ -1,6 +1,5 @@
 """The subcommands that run watches and send deliveries."""
 
-import signal
 import sys
 import threading
 from contextlib import closing

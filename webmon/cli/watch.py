@@ -137,7 +137,9 @@ def edit(
     chosen = _chosen(watches, site, notify)
     arguments = options.spider_arguments(locals())
     if arguments and len(chosen) < len(watches.of_site(chosen[0].site_id)):
-        raise WebmonError("A site's scope and filters are shared by all its subscribers; leave --notify out to change them.")
+        raise WebmonError(
+            "A site's scope and filters are shared by all its subscribers; leave --notify out to change them."
+        )
     with watches.editing() as editor:
         registry.edit(
             editor,
@@ -212,7 +214,11 @@ def list_(settings: Settings = None) -> None:
     lines: list[Line] = [] if by_site else [[("Nothing is watched yet; start with: webmon watch add URL", "")]]
     for first, *others in by_site.values():
         tags = [first.name, "public" * first.public, f"{first.failed_runs} failed in a row" * bool(first.failed_runs)]
-        tags += (f"{name} {each}" for name in ("allow", "deny", "select", "ignore", "ignore_text") for each in first.arguments[name])
+        tags += (
+            f"{name} {each}"
+            for name in ("allow", "deny", "select", "ignore", "ignore_text")
+            for each in first.arguments[name]
+        )
         tags += [f"scope {first.arguments['scope']}"] * (first.arguments["scope"] != "site")
         lines.append([(first.start, "bold"), *((f"  ({tag})", "yellow") for tag in tags if tag)])
         for watch in (first, *others):

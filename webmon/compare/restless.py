@@ -28,8 +28,12 @@ def _is_a_value(edit: Edit) -> bool:
     return bool(edit.swaps) and not (edit.moved or edit.is_field) and len(edit.new) < 2000
 
 
-def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> str:
+def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> tuple[str, str]:
     """`ignore_text` for a number among steady words, or else `ignore` for the element that holds the line."""
+    if not edit.swaps:
+        return "ignore_text", "|".join(
+            f"^{_escaped(line)}$" for line in (edit.new or edit.old).split("\n")[:_MOST_PLACES]
+        )
     line = edit.new
     span = Span(edit.swaps[0].new.start, edit.swaps[-1].new.end)
     was = edit.old[edit.swaps[0].old.start : edit.swaps[-1].old.end]
@@ -44,10 +48,14 @@ def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> str:
     end = max((word.end for word in spans if span.end < word.end <= span.end + _CONTEXT), default=span.end)
     before, after = re.split(r"\d", line[start : span.start])[-1], re.split(r"\d", line[span.end : end])[0]
     if not re.search(r"[^\W\d]{2}", before + after) and (selector := selector_for(line)):
-        return f"--ignore {shlex.quote(selector)}"
+        return "ignore", selector
     left = f"(?<={_escaped(before)})" if before else "^" * (span.start == 0)
     right = f"(?={_escaped(after)})" if after else "$" * (span.end == len(line))
-    return f"--ignore-text {shlex.quote(left + value + right)}"
+    return "ignore_text", left + value + right
+
+
+def as_option(argument: str, value: str) -> str:
+    return f"--{argument.replace('_', '-')} {shlex.quote(value)}"
 
 
 def _escaped(text: str) -> str:

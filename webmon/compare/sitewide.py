@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webmon.compare.edits import Edit
 from webmon.compare.places import Signer
@@ -14,6 +14,7 @@ SITEWIDE_PAGES = 5
 class SitewideChange:
     edits: list[Edit]  # as they read on the first page that shows them alone
     urls: list[str]
+    signatures: list[str] = field(default_factory=list)
 
 
 class Tally:
@@ -54,8 +55,10 @@ def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[list[SitewideChan
                         examples[signature] = mixed, edit
 
     entries: dict[tuple[str, ...], dict[tuple[str, str], Edit]] = defaultdict(dict)
+    named: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for signature, hit in urls.items():
+        named[tuple(hit)].append(signature)
         edit = examples[signature][1]
         entries[tuple(hit)].setdefault((edit.old, edit.new), edit)
-    changes = [SitewideChange(list(edits.values()), list(hit)) for hit, edits in entries.items()]
+    changes = [SitewideChange(list(edits.values()), list(hit), named[hit]) for hit, edits in entries.items()]
     return sorted(changes, key=lambda change: -len(change.urls)), own

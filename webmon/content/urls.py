@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from html import unescape
+from ipaddress import ip_address
 from string import ascii_letters, digits
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
@@ -117,6 +118,13 @@ def origin_of(url: str) -> str:
 def host_of(url: str) -> str:
     """With its port, and without www."""
     return _bare(origin_of(url))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def identity(url: str) -> str:

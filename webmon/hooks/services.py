@@ -87,4 +87,6 @@ class CrawlServices:
         try:
             return await self.hooks.crawler.engine.download_async(request)
         except Exception as error:  # noqa: BLE001 - one type for the hook to catch
-            raise HookRequestError(f"{url.partition('?')[0]}: {describe_exception(error)}") from None  # a query may hold a key
+            raise HookRequestError(
+                f"{url.partition('?')[0]}: {describe_exception(error)}"
+            ) from None  # a query may hold a key

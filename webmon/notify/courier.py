@@ -111,7 +111,12 @@ class Courier:
         if "entries" in delivery.payload:
             from webmon.notify.engines import send_entries
 
-            send_entries(self._config, delivery.target, delivery.payload["site"], [Entry(*each) for each in delivery.payload["entries"]])
+            send_entries(
+                self._config,
+                delivery.target,
+                delivery.payload["site"],
+                [Entry(*each) for each in delivery.payload["entries"]],
+            )
             return True
         if delivery.watch_id is None or delivery.run_id is None:
             mailer.send(

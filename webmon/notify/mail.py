@@ -6,10 +6,10 @@ from contextlib import suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
-from ipaddress import ip_address
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from webmon.config import Config
+from webmon.content.urls import is_loopback
 from webmon.notify.digest import Digest
 from webmon.notify.targets import DeliveryError
 from webmon.report.html import render_mail
@@ -24,12 +24,16 @@ _POLICY = SMTP.clone(max_line_length=998, cte_type="7bit")  # folding would enco
 
 def digest_mail(config: Config, delivery: Delivery, watch: Watch, digest: Digest) -> EmailMessage:
     ways = [f"mailto:{_sender(config)}?subject=unsubscribe%20{watch.token}"]
+    if config.public_url:
+        ways.insert(0, f"{config.public_url.rstrip('/')}/unsubscribe/{watch.token}")
     text = digest.text()
     whole = len(text) <= _LONGEST
     if not whole:
         text = f"{text[:_LONGEST].rpartition(chr(10))[0]}\n\nThis is cut short. The rest: webmon report --run {delivery.run_id}\n"
     message = plain_mail(config, delivery, f"webmon: {digest.subject}", text)
     message["List-Unsubscribe"] = ", ".join(f"<{way}>" for way in ways)
+    if config.public_url:
+        message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     if whole and not digest.is_greeting:
         message.add_alternative(render_mail(digest.report, ways[0]), subtype="html", cte="quoted-printable")
     return message
@@ -99,7 +103,7 @@ class Mailer:
             host = None
         if not host or url.scheme not in ("smtp", "smtps"):
             raise DeliveryError("WEBMON_SMTP_URL must look like smtp://user:password@host:587 or smtps://…")
-        context, local = tls_context(self._config.ca_file), _is_loopback(host)
+        context, local = tls_context(self._config.ca_file), is_loopback(host)
         if url.scheme == "smtps":
             server: smtplib.SMTP = smtplib.SMTP_SSL(host, port or 465, timeout=_TIMEOUT, context=context)
         else:
@@ -114,13 +118,6 @@ class Mailer:
         if url.username:
             server.login(unquote(url.username), unquote(url.password or ""))
         return server
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _answer(code: int, said: bytes | str) -> str:

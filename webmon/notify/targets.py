@@ -12,7 +12,9 @@ from webmon.errors import WebmonError
 HIDDEN = "***"
 ASKED_TO_WAIT = "it asked us to wait"
 _ADDRESS = re.compile(r"[\w!#$&'*+/=^`{}~-]+(\.[\w!#$&'*+/=^`{}~-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
-_PLAIN_PATH = re.compile(r"([/._-]+([a-z]{1,12}\d?|v?\d{1,3})){0,2}/?")  # a word or two, and nothing that could be a key
+_PLAIN_PATH = re.compile(
+    r"([/._-]+([a-z]{1,12}\d?|v?\d{1,3})){0,2}/?"
+)  # a word or two, and nothing that could be a key
 _KEY_IN_HOST = re.compile(r"(?=[a-z]*\d)[a-z\d]{10}")
 
 
@@ -30,7 +32,13 @@ def kind_of(target: str) -> Literal["mail", "webhook", "engine", "chat"]:
     scheme, is_url, _ = target.lower().partition("://")
     if not is_url:
         return "mail"
-    return "webhook" if scheme in ("http", "https") else "engine" if re.fullmatch(r"(rup|indexnow)\+https?", scheme) else "chat"
+    return (
+        "webhook"
+        if scheme in ("http", "https")
+        else "engine"
+        if re.fullmatch(r"(rup|indexnow)\+https?", scheme)
+        else "chat"
+    )
 
 
 def checked_address(typed: str) -> str:
@@ -40,7 +48,9 @@ def checked_address(typed: str) -> str:
     except UnicodeError:
         address = ""
     if not _ADDRESS.fullmatch(address) or len(address) > 254:
-        raise WebmonError(f"{'The target' if re.search('[/:]', typed) else repr(typed)} is not an e-mail address or a URL.")
+        raise WebmonError(
+            f"{'The target' if re.search('[/:]', typed) else repr(typed)} is not an e-mail address or a URL."
+        )
     return address
 
 
@@ -55,7 +65,9 @@ def checked_target(typed: str) -> str:
         if is_known(target):
             return target
     elif normalise(target.partition("+")[2] if kind == "engine" else target) and not re.search(r"\s", target):
-        if target.startswith("indexnow") and not re.fullmatch(r"[A-Za-z0-9-]{8,128}", parse_qs(urlsplit(target).query).get("key", [""])[0]):
+        if target.startswith("indexnow") and not re.fullmatch(
+            r"[A-Za-z0-9-]{8,128}", parse_qs(urlsplit(target).query).get("key", [""])[0]
+        ):
             raise WebmonError("IndexNow needs a key of 8 to 128 letters, digits and dashes.")
         return target
     raise WebmonError(f"{target.partition('://')[0]}://{HIDDEN} is not a webhook or an Apprise URL that can be used.")
@@ -71,7 +83,13 @@ def shown(target: str) -> str:
     if kind in ("mail", "chat"):
         return target if kind == "mail" else f"{target.partition('://')[0]}://{HIDDEN}"
     parts = urlsplit(target)
-    if "@" not in parts.netloc and not parts.query and not parts.fragment and _PLAIN_PATH.fullmatch(parts.path) and not _KEY_IN_HOST.search(parts.netloc):
+    if (
+        "@" not in parts.netloc
+        and not parts.query
+        and not parts.fragment
+        and _PLAIN_PATH.fullmatch(parts.path)
+        and not _KEY_IN_HOST.search(parts.netloc)
+    ):
         return target
     return f"{parts.scheme}://{re.sub('[^.]+', _hidden_key, parts.netloc.rpartition('@')[2])}/{HIDDEN}"
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from webmon.compare.edits import diff
-from webmon.content.document import Document
+from webmon.compare.edits import Edit, diff
+from webmon.content.document import Capture, Document
 from webmon.content.fields import field_lines, stored_values
 from webmon.content.filters import Filters
 from webmon.content.reader import read_stored
@@ -20,19 +20,19 @@ class PageHistory:
         if not found:
             raise WebmonError(f"No version of {spellings[0]} is stored.")
         self._history = history
-        self._url, site_id = found[0]
-        self._versions = history.versions(site_id, self._url)
-        self._records = history.page_records(site_id, self._url)
+        self.url, site_id = found[0]
+        self.versions = history.versions(site_id, self.url)
+        self.records = history.page_records(site_id, self.url)
         latest = history.latest_run(site_id)
         given = latest.arguments if latest else {}
         select, ignore, ignore_text = (tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text"))
         self._filters = Filters(select, ignore, ignore_text, given.get("links_only", False))
 
     def events(self) -> Iterator[Line]:
-        yield [(self._url, "bold")]
-        if self._versions[0].run_id not in self._records:
-            yield [(f"  run {self._versions[0].run_id:<6} the oldest version kept", "dim")]
-        for run_id, record in self._records.items():
+        yield [(self.url, "bold")]
+        if self.versions[0].run_id not in self.records:
+            yield [(f"  run {self.versions[0].run_id:<6} the oldest version kept", "dim")]
+        for run_id, record in self.records.items():
             detail = gist(record.edits) if record.change == Change.CHANGED else record.error
             yield [
                 (f"  run {run_id:<6} {moment(record.checked_at)}  ", ""),
@@ -41,32 +41,36 @@ class PageHistory:
             ]
 
     def diff(self, since: int | None, until: int | None) -> Iterator[Line]:
-        new = self._as_of(until)
-        earlier = [version for version in self._versions if version.run_id < new.run_id]
+        new = self.as_of(until)
+        earlier = [version for version in self.versions if version.run_id < new.run_id]
         if since is None and not earlier:
-            yield [(f"{self._url} has no version before that of run {new.run_id}.", "")]
+            yield [(f"{self.url} has no version before that of run {new.run_id}.", "")]
             return
-        old = earlier[-1] if since is None else self._as_of(since)
-        record = self._records.get(new.run_id)
-        # A run's own record leaves the noise out; versions further apart are compared as they stand.
-        recorded = record is not None and record.change == Change.CHANGED and earlier[-1:] == [old]
-        edits = record.edits if record and recorded else diff(self._document(old), self._document(new))
+        old = earlier[-1] if since is None else self.as_of(since)
+        edits = self.between(old, new)
         yield [
-            (self._url, "bold"),
+            (self.url, "bold"),
             (f"  run {old.run_id} to run {new.run_id}{'' if edits else ': no difference'}", "dim"),
         ]
         yield from edit_lines(edits)
 
+    def between(self, old: Version, new: Version) -> list[Edit]:
+        """A run's own record leaves the noise out; versions further apart are compared as they stand."""
+        record = self.records.get(new.run_id)
+        if record and record.change == Change.CHANGED and self.versions.index(new) - self.versions.index(old) == 1:
+            return record.edits
+        return diff(self._document(old), self._document(new))
+
     def lines(self, run_id: int | None) -> list[str]:
-        return self._document(self._as_of(run_id)).lines
+        return self._document(self.as_of(run_id)).lines
 
-    def body(self, run_id: int | None) -> bytes:
-        return self._history.capture(self._as_of(run_id)).body
+    def capture(self, run_id: int | None) -> Capture:
+        return self._history.capture(self.as_of(run_id))
 
-    def _as_of(self, run_id: int | None) -> Version:
-        versions = [version for version in self._versions if run_id is None or version.run_id <= run_id]
+    def as_of(self, run_id: int | None) -> Version:
+        versions = [version for version in self.versions if run_id is None or version.run_id <= run_id]
         if not versions:
-            raise WebmonError(f"No version of {self._url} is as old as run {run_id}.")
+            raise WebmonError(f"No version of {self.url} is as old as run {run_id}.")
         return versions[-1]
 
     def _document(self, version: Version) -> Document:

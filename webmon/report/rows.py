@@ -16,6 +16,7 @@ class Row(NamedTuple):
     kind: Literal["heading", "context", "removed", "added", "moved", "field", "gap"]
     pieces: list[tuple[str, bool]]  # text, and whether it is marked
     brief: str = ""  # the marked words again, for where marks cannot be shown
+    edit: Edit | None = None  # on the last of an edit's rows
 
 
 def rows(edits: list[Edit], whole: bool = False) -> Iterator[Row]:
@@ -33,7 +34,9 @@ def rows(edits: list[Edit], whole: bool = False) -> Iterator[Row]:
                 "context", [(first.before if len(first.before) <= _CONTEXT else "…" + first.before[-_CONTEXT:], False)]
             )
         for edit in block:
-            yield from edit_rows(edit, whole)
+            own = list(edit_rows(edit, whole))
+            yield from own[:-1]
+            yield from (row._replace(edit=edit) for row in own[-1:])
         if last.after:
             yield Row("context", [(shortened(last.after, _CONTEXT), False)])
 

@@ -19,7 +19,9 @@ def check_filters(hold: SiteHold, arguments: Arguments, hooks: list[str]) -> Non
         )
     if missing := next((name for name in hold.hooks_in_use() if name not in hooks), None):
         hold.release()
-        raise WebmonError(f"{arguments.name or arguments.start} is watched with the hook {missing}; set WEBMON_HOOKS, or give this run a name of its own.")
+        raise WebmonError(
+            f"{arguments.name or arguments.start} is watched with the hook {missing}; set WEBMON_HOOKS, or give this run a name of its own."
+        )
 
 
 def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
@@ -35,9 +37,24 @@ def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
     else:
         memory = {
             "route": run.route.hops,
-            "runs": run.number, "hooks": run.hooks.names, "depth": run.depth_limit,
+            "runs": run.number,
+            "hooks": run.hooks.names,
+            "depth": run.depth_limit,
             "not_found": probe.memory,
             "catch_all": probe.is_catch_all,
         }
-        return Ending(Outcome.FINISHED, counts, run.all_notes(), memory, run.ledger.alerts, partial=run.partial)
-    return Ending(outcome, dict.fromkeys(counts, 0) | {"error": counts["error"] * (outcome == Outcome.DOWN)}, [why], partial=run.partial)
+        return Ending(
+            Outcome.FINISHED,
+            counts,
+            run.all_notes(),
+            memory,
+            run.ledger.alerts,
+            *run.ledger.folded(),
+            partial=run.partial,
+        )
+    return Ending(
+        outcome,
+        dict.fromkeys(counts, 0) | {"error": counts["error"] * (outcome == Outcome.DOWN)},
+        [why],
+        partial=run.partial,
+    )

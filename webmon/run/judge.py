@@ -4,7 +4,7 @@ from functools import partial
 
 from webmon.compare.edits import Edit
 from webmon.compare.outage import fingerprints, has_collapsed, is_hollow, loses_a_line
-from webmon.compare.restless import quieting_rule, track
+from webmon.compare.restless import as_option, quieting_rule, track
 from webmon.content.challenge import is_captcha_in_place_of
 from webmon.content.filters import Filters
 from webmon.content.locate import selector_for
@@ -119,7 +119,7 @@ class Judge:
         restless, history = track(sifted.edits, remembered.get("differed", {}), self._run.number)
         if difference.new.selected is None and difference.new.opaque_size is None and sample.capture:
             for edit in restless:
-                edit.rule = quieting_rule(edit, partial(selector_for, sample.capture))
+                edit.rule = as_option(*quieting_rule(edit, partial(selector_for, sample.capture)))
         return Verdict(
             Change.CHANGED if sifted.edits else Change.UNCHANGED,
             sample,

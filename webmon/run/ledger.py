@@ -4,11 +4,13 @@ import time
 from collections import Counter
 from dataclasses import replace
 
+from webmon.compare.edits import Edit
+from webmon.compare.sitewide import SitewideChange, fold
 from webmon.config import Config
 from webmon.content.fields import stored_values
 from webmon.run.pages import Page, Sample, Verdict, Visit
 from webmon.store.announcing import TOLD_AFTER
-from webmon.store.rows import Alert, Change, ChangeRecord, PageState, State, pack_links
+from webmon.store.rows import Alert, Change, ChangeRecord, PageState, Section, State, pack_links
 from webmon.store.staging import Staging
 
 DAY = 86_400
@@ -22,6 +24,7 @@ class Ledger:
         self._recipe = recipe
         self._keeps_every_body = keeps_every_body
         self._retired: list[str] = []
+        self._changed: dict[str, tuple[str, list[Edit]]] = {}
         self.alerts: list[Alert] = []
         self.counts = Counter(dict.fromkeys(map(str, Change), 0))
 
@@ -30,8 +33,11 @@ class Ledger:
         self._watch_health(visit, verdict)
         state = self._stage_state(visit, verdict)
         self.counts[verdict.change] += 1
+        self._staging.show_progress(self.counts)
         if verdict.change != Change.UNCHANGED or verdict.noise:
             title = state.title if state else ""
+            if verdict.change == Change.CHANGED:
+                self._changed[visit.url] = title, verdict.edits
             self._staging.stage_change(
                 ChangeRecord(
                     visit.url,
@@ -44,6 +50,18 @@ class Ledger:
                     verdict.noise,
                 )
             )
+
+    def folded(self) -> tuple[list[SitewideChange], dict[str, Section]]:
+        """The site-wide changes, and where the pages with no edit of their own are then listed."""
+        steady = {
+            url: (title, [each for each in edits if not each.rule]) for url, (title, edits) in self._changed.items()
+        }
+        sitewide, own = fold(steady)
+        return sitewide, {
+            url: Section.RESTLESS if any(each.rule for each in self._changed[url][1]) else Section.NONE
+            for url, (_, edits) in steady.items()
+            if edits and not own[url]
+        }
 
     def _watch_health(self, visit: Visit, verdict: Verdict) -> None:
         """What used to work is told of after two failures in a row, and again when it recovers."""

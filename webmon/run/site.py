@@ -55,7 +55,14 @@ class SiteRun:
     """
 
     def __init__(
-        self, hold: SiteHold, config: Config, arguments: Arguments, depth_limit: int, window: int, hooks: HookUse, only: list[str] | None = None
+        self,
+        hold: SiteHold,
+        config: Config,
+        arguments: Arguments,
+        depth_limit: int,
+        window: int,
+        hooks: HookUse,
+        only: list[str] | None = None,
     ) -> None:
         self.cookies = Cookies(arguments.start, arguments.credentials)
         self.staging = Staging(hold, arguments.start, arguments.as_given() | {"depth": depth_limit})

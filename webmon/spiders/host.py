@@ -62,9 +62,20 @@ class HostSpider(CrawlSpider):
     def on_bad_hook(self, error: WebmonError) -> None:
         raise error
 
-    def open_run(self, hold: SiteHold, arguments: Arguments, depth_limit: int, concurrency: int = 0, only: list[str] | None = None) -> SiteRun:
+    def open_run(
+        self,
+        hold: SiteHold,
+        arguments: Arguments,
+        depth_limit: int,
+        concurrency: int = 0,
+        only: list[str] | None = None,
+    ) -> SiteRun:
         marks = tuple(f"{hook.mark} {hook.wanted}" for hook in self.hooks)
-        hooks = HookUse(marks, follows_links=all(hook.cls.follow_links for hook in self.hooks), names=tuple(hook.name for hook in self.hooks))
+        hooks = HookUse(
+            marks,
+            follows_links=all(hook.cls.follow_links for hook in self.hooks),
+            names=tuple(hook.name for hook in self.hooks),
+        )
         window = concurrency or 2 * self.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         try:
             run = SiteRun(hold, self.config, arguments, depth_limit, window, hooks, only)
@@ -96,7 +107,12 @@ class HostSpider(CrawlSpider):
         run = errand.run
         await self.sampler.read_ahead(errand, response)
         samples = self.sampler.read(errand, response)
-        if run.arguments.sitemap and not run.partial and errand.visit.url == run.arguments.start and response.url.startswith(WEB_SCHEMES):
+        if (
+            run.arguments.sitemap
+            and not run.partial
+            and errand.visit.url == run.arguments.start
+            and response.url.startswith(WEB_SCHEMES)
+        ):
             from webmon.run.sitemaps import add_sitemap_pages
 
             await add_sitemap_pages(self.crawler, run)

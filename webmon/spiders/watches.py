@@ -104,9 +104,8 @@ class WatchesSpider(HostSpider):
                 return None
             depths = [watch.wishes.depth for watch in active]
             concurrency = min(filter(None, (watch.wishes.concurrency for watch in active)), default=0)
-            return self.open_run(
-                hold, Arguments.parse(active[0].arguments), max(depths) if all(depths) else 0, concurrency
-            )
+            depth, named = max(depths) if all(depths) else 0, None if due else list(hold.hints.values())
+            return self.open_run(hold, Arguments.parse(active[0].arguments), depth, concurrency, named)
         except Busy:
             return None
         except WebmonError as error:
@@ -118,7 +117,11 @@ class WatchesSpider(HostSpider):
             await self.hook_layer.stop(run)
         if self.crawler.crawling:  # else its last pages may have been turned away by the shutdown
             now = time.time()
-            due = [watch for watch in run.staging.hold.watches if watch.due_at <= now and not (watch.wishes.paused or run.partial)]
+            due = [
+                watch
+                for watch in run.staging.hold.watches
+                if watch.due_at <= now and not (watch.wishes.paused or run.partial)
+            ]
             self._lifecycle.end(run, due_at={watch.id: next_due(watch.wishes, self._started, now) for watch in due})
         self._ending.discard(run)
         self._rota.done(run.staging.site.id)

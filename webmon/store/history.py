@@ -55,7 +55,7 @@ class History:
     def records(self, run_id: int, detail: bool = True) -> Iterator[ChangeRecord]:
         with self._database.reading() as connection:
             for row in connection.execute(_RECORDS, {"run": run_id}):
-                yield _record(row, detail)
+                yield record_of_row(row, detail)
 
     def sites_with(self, url: str) -> list[int]:
         """The sites that have a version of this page; the one that stored it last comes first."""
@@ -72,7 +72,7 @@ class History:
         wanted = select(changes).join(runs).where(runs.c.site_id == site_id, changes.c.url == url, _PUBLISHED)
         with self._database.reading() as connection:
             rows = connection.execute(wanted.where(changes.c.change != Change.UNCHANGED).order_by(runs.c.id))
-            return {row.run_id: _record(row, detail=True) for row in rows}
+            return {row.run_id: record_of_row(row, detail=True) for row in rows}
 
     def versions(self, site_id: int, url: str) -> list[Version]:
         """Oldest first."""
@@ -112,6 +112,6 @@ class History:
             connection.execute(_SET_RUN, {"run": run_id, "record_due": False})
 
 
-def _record(row: Row[Any], detail: bool) -> ChangeRecord:
+def record_of_row(row: Row[Any], detail: bool) -> ChangeRecord:
     edits, noise = unpack_detail(row.detail if detail else None)
     return ChangeRecord(row.url, row.change, row.checked_at, row.depth, row.title, row.error, edits, noise)

@@ -1,9 +1,9 @@
 from sqlalchemy import select
 
-from webmon.store.schema import sites
-from webmon.store.hints import hints_of
 from webmon.errors import WebmonError
 from webmon.store.database import Database
+from webmon.store.hints import hints_of
+from webmon.store.schema import sites
 from webmon.store.watches import create_site, find_site, site_key, watches_of
 
 

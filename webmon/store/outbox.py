@@ -64,6 +64,19 @@ class Outbox:
                 for row in connection.execute(wanted if target is None else wanted.where(deliveries.c.target == target))
             ]
 
+    def latest(self, states: list[Delivered], offset: int, limit: int) -> list[Delivery]:
+        wanted = select(deliveries).where(deliveries.c.state.in_(states)).order_by(deliveries.c.number.desc())
+        with self._database.reading() as connection:
+            return [Delivery(*row) for row in connection.execute(wanted.offset(offset).limit(limit))]
+
+    def retry(self, delivery_id: str) -> bool:
+        """False if there is no such delivery, or it has been sent."""
+        unsent = update(deliveries).where(deliveries.c.id == delivery_id, deliveries.c.state != Delivered.SENT)
+        with self._database.writing() as connection:
+            return bool(
+                connection.execute(unsent.values(state=Delivered.WAITING, next_attempt_at=time.time())).rowcount
+            )
+
     def record_attempt(self, delivery: Delivery, state: Delivered, error: str = "", retry_at: float = 0) -> None:
         values = {"state": state, "attempts": delivery.attempts + 1, "last_error": error, "next_attempt_at": retry_at}
         with self._database.writing() as connection:

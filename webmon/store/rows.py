@@ -3,11 +3,12 @@
 import json
 import sys
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
 from webmon.compare.edits import Edit
 from webmon.compare.noise import Noise
+from webmon.compare.sitewide import SitewideChange
 from webmon.compare.words import Span, Swap
 from webmon.errors import WebmonError
 
@@ -26,6 +27,20 @@ class Change(StrEnum):
 
 
 NEWS = (Change.NEW, Change.CHANGED, Change.GONE)
+
+
+_SEARCHED = 20_000  # characters of a change
+
+
+class Section(IntEnum):
+    """Where a run's screen lists a page."""
+
+    CHANGED = 0
+    NEW = 1
+    GONE = 2
+    ERROR = 3
+    RESTLESS = 4
+    NONE = 5
 
 
 class Outcome(StrEnum):
@@ -158,22 +173,50 @@ class ChangeRecord:
     edits: list[Edit] = field(default_factory=list)
     noise: list[Noise] = field(default_factory=list)
 
+    @property
+    def section(self) -> Section:
+        if self.change == Change.UNCHANGED:
+            return Section.NONE
+        if self.change == Change.CHANGED and self.edits and all(edit.rule for edit in self.edits):
+            return Section.RESTLESS
+        return Section[self.change.upper()]
+
+    @property
+    def words(self) -> str:
+        if self.change not in NEWS:
+            return ""
+        lines = [self.url, self.title, *(side[:_SEARCHED] for edit in self.edits for side in (edit.old, edit.new))]
+        return "\n".join(lines)[:_SEARCHED].casefold().replace("\0", "").encode(errors="replace").decode()
+
+
+def _plain_edits(edits: list[Edit]) -> list[dict[str, Any]]:
+    return [{name: value for name in Edit.__slots__ if (value := getattr(edit, name))} for edit in edits]
+
+
+def _edits(plain: list[dict[str, Any]]) -> list[Edit]:
+    edits = [Edit(**{"old": "", "new": "", **each}) for each in plain]
+    for edit in edits:
+        edit.swaps = [Swap(Span(*old), Span(*new)) for old, new in edit.swaps]
+    return edits
+
 
 def pack_detail(edits: list[Edit], noise: list[Noise]) -> bytes | None:
     if not edits and not noise:
         return None
-    detail = {
-        "edits": [{name: value for name in Edit.__slots__ if (value := getattr(edit, name))} for edit in edits],
-        "noise": [vars(each) for each in noise],
-    }
-    return pack(json.dumps(detail).encode())
+    return pack(json.dumps({"edits": _plain_edits(edits), "noise": [vars(each) for each in noise]}).encode())
 
 
 def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
     if data is None:
         return [], []
     detail = json.loads(unpack(data))
-    edits = [Edit(**{"old": "", "new": "", **each}) for each in detail["edits"]]
-    for edit in edits:
-        edit.swaps = [Swap(Span(*old), Span(*new)) for old, new in edit.swaps]
-    return edits, [Noise(**each) for each in detail["noise"]]
+    return _edits(detail["edits"]), [Noise(**each) for each in detail["noise"]]
+
+
+def pack_sitewide(found: list[SitewideChange]) -> bytes | None:
+    plain = [[_plain_edits(change.edits), change.urls, change.signatures] for change in found]
+    return pack(json.dumps(plain).encode()) if found else None
+
+
+def unpack_sitewide(data: bytes | None) -> list[SitewideChange]:
+    return [SitewideChange(_edits(edits), *rest) for edits, *rest in json.loads(unpack(data))] if data else []

@@ -36,6 +36,8 @@ runs = Table(
     Column("alerts", JSON, nullable=False),
     Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
     Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
+    Column("sitewide", LargeBinary),  # its site-wide changes, so that a screen need not fold the whole run
+    Column("unread", Integer, nullable=False, index=True),  # entries that the operator has not looked at
     sqlite_autoincrement=True,
 )
 
@@ -105,7 +107,11 @@ changes = Table(
     Column("title", Text, nullable=False),
     Column("error", Text, nullable=False),
     Column("detail", LargeBinary),
+    Column("section", Integer, nullable=False),
+    Column("noisy", Boolean, nullable=False),
+    Column("words", Text, nullable=False),  # what a search looks in
     Index("ix_changes_url", "url"),
+    Index("ix_changes_section", "run_id", "section", "url"),
 )
 
 watches = Table(

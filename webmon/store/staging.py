@@ -7,12 +7,26 @@ from typing import Any
 
 from sqlalchemy import Connection, Integer, Table, bindparam, delete, except_, insert, select, update
 
+from webmon.compare.sitewide import SitewideChange
 from webmon.content.document import Capture
 from webmon.errors import WebmonError
 from webmon.store.announcing import announce, reschedule, site_alerts
 from webmon.store.hints import drop_hints
 from webmon.store.hold import SiteHold
-from webmon.store.rows import NEWS, Alert, ChangeRecord, Outcome, PageState, Site, State, pack, pack_detail, unpack
+from webmon.store.rows import (
+    NEWS,
+    Alert,
+    ChangeRecord,
+    Outcome,
+    PageState,
+    Section,
+    Site,
+    State,
+    pack,
+    pack_detail,
+    pack_sitewide,
+    unpack,
+)
 from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
 
 _BATCH_ROWS = 1_000
@@ -29,6 +43,7 @@ _LOOSE_ENDS = select(runs.c.id, runs.c.record_due).where(
 )
 _BEGIN = insert(runs).returning(runs.c.id)
 _SET_OWN_RUN = update(runs).where(runs.c.id == _RUN, runs.c.outcome == Outcome.RUNNING)
+_SET_CHANGE = update(changes).where(changes.c.run_id == _RUN, changes.c.url == bindparam("page"))
 _WATCHED = select(pages.c.url, pages.c.depth).where(
     pages.c.site_id == _SITE, pages.c.state.in_([State.LIVE, State.ALIAS])
 )
@@ -55,8 +70,15 @@ class Ending:
     notes: list[str]  # unless it finished, the first says why not
     memory: dict[str, Any] = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)
+    sitewide: list[SitewideChange] = field(default_factory=list)
+    sections: dict[str, Section] = field(default_factory=dict)  # of the pages that folding has moved
     due_at: dict[int, float] = field(default_factory=dict)  # by watch
     partial: bool = False  # it says nothing of the site as a whole
+
+    @property
+    def entries(self) -> int:
+        folded = sum(section == Section.NONE for section in self.sections.values())
+        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.sitewide) - folded
 
 
 class Staging:
@@ -67,6 +89,7 @@ class Staging:
         self._rows: dict[Table, list[dict[str, Any]]] = {staged_pages: [], versions: [], changes: []}
         self._bodies: dict[str, bytes] = {}
         self._bytes = 0
+        self._shown_at = time.monotonic()
         self._displaces = self._has_pages = False
         self._ours = {"site": hold.site_id}
         with self._database.writing() as connection:
@@ -83,11 +106,13 @@ class Staging:
         loose = connection.execute(_LOOSE_ENDS, self._ours).all()
         self.owes_a_record = any(each.record_due for each in loose)
         for dead in (each.id for each in loose if not each.record_due):
-            connection.execute(_SET_OWN_RUN, {"run": dead, "outcome": Outcome.INTERRUPTED})
+            connection.execute(_SET_OWN_RUN, {"run": dead, "outcome": Outcome.INTERRUPTED, "counts": {}})
             self._discard(connection, dead)
         begun = {"site_id": row.id, "started_at": time.time(), "outcome": Outcome.RUNNING, "baseline": self.baseline}
-        blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False}
-        self.run_id: int = connection.execute(_BEGIN, begun | blank | {"arguments": arguments | {"last_depth": row.memory.get("depth", 0)}}).scalar_one()
+        blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False, "unread": 0}
+        self.run_id: int = connection.execute(
+            _BEGIN, begun | blank | {"arguments": arguments | {"last_depth": row.memory.get("depth", 0)}}
+        ).scalar_one()
         # The depth of every page and redirect that is being watched.
         self.watched = {} if self.baseline else {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
 
@@ -116,9 +141,16 @@ class Staging:
 
     def stage_change(self, record: ChangeRecord) -> None:
         row = {name: getattr(record, name) for name in ("url", "change", "checked_at", "depth", "title", "error")}
+        row |= {"section": int(record.section), "noisy": bool(record.noise), "words": record.words}
         detail = pack_detail(record.edits, record.noise)
         self._bytes += len(detail or b"")
         self._stage(changes, {"run_id": self.run_id, "detail": detail, **row})
+
+    def show_progress(self, counts: dict[str, int]) -> None:
+        if time.monotonic() - self._shown_at >= 1:
+            with self._database.writing() as connection:
+                self._update_run(connection, counts=counts)
+            self._shown_at = time.monotonic()
 
     def _stage(self, table: Table, row: dict[str, Any]) -> None:
         self._rows[table].append(row)
@@ -150,12 +182,20 @@ class Staging:
         has_news = finished and any(ending.counts.get(change) for change in NEWS)
         self.owes_a_record |= has_news
         why = "" if finished else ending.notes[0]
-        alerts = [*([] if ending.partial else site_alerts(self.site.start, self._failed_runs, ending.outcome, why)), *ending.alerts]
+        alerts = [
+            *([] if ending.partial else site_alerts(self.site.start, self._failed_runs, ending.outcome, why)),
+            *ending.alerts,
+        ]
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
+        shown = {"sitewide": pack_sitewide(ending.sitewide), "unread": ending.entries * (not self.baseline)}
         with self._database.writing() as connection:
-            self._update_run(connection, ended_at=time.time(), record_due=has_news, **result)
+            self._update_run(connection, ended_at=time.time(), record_due=has_news, **result, **shown)
             if finished:
                 self._publish(connection, None if ending.partial else ending.memory)
+                if moved := [
+                    {"run": self.run_id, "page": url, "section": int(to)} for url, to in ending.sections.items()
+                ]:
+                    connection.execute(_SET_CHANGE, moved)
             else:
                 self._abandon(connection, ending.outcome, counts=not ending.partial)
             self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))

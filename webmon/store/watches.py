@@ -89,6 +89,10 @@ class Watches:
     def all(self) -> list[Watch]:
         return self._where()
 
+    def some(self, offset: int, limit: int) -> list[Watch]:
+        with self._database.reading() as connection:
+            return _watches(connection.execute(_WATCHES.offset(offset).limit(limit)))
+
     def of_site(self, site_id: int) -> list[Watch]:
         with self._database.reading() as connection:
             return watches_of(connection, site_id)

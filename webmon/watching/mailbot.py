@@ -121,7 +121,7 @@ def _redeem(desk: PublicDesk, address: str, verb: str, token: str) -> Reply:
         desk.watches.remove([watch.id])
         return "webmon: cancelled", "That watch has been cancelled.", None
     pending = desk.letters.pending(token) if verb == "confirm" else None
-    if pending is None or pending.address.lower() != address.lower():
+    if pending is None or pending.action == "list" or pending.address.lower() != address.lower():
         return "webmon: nothing to confirm", "That code has been used, has expired, or is for another address.", None
     try:
         return "webmon: done", desk.confirm(pending), None

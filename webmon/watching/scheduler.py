@@ -24,7 +24,9 @@ _NODE_PAUSE = 15  # seconds for which a node that is down is left alone
 
 
 class Scheduler:
-    def __init__(self, watches: Watches, nodes: list[Node], say: Callable[[str], None], hints_only: bool = False) -> None:
+    def __init__(
+        self, watches: Watches, nodes: list[Node], say: Callable[[str], None], hints_only: bool = False
+    ) -> None:
         self._hints_only = hints_only
         self._watches = watches
         self._nodes = nodes
@@ -45,7 +47,9 @@ class Scheduler:
     def run_once(self, most_tries: int = 3) -> list[int]:
         """Sees to the sites that are due now. Gives those that no node would run."""
         wanted = self._watches.due_times(self._hints_only)
-        while left := [site for site, at in self._watches.due_times(self._hints_only).items() if wanted.get(site) == at]:
+        while left := [
+            site for site, at in self._watches.due_times(self._hints_only).items() if wanted.get(site) == at
+        ]:
             self.tick(only=left)
             no_node = all(self._not_before[node.name] > time.monotonic() for node in self._nodes)
             if not self._jobs and (no_node or all(self.misses[site] >= most_tries for site in left)):

@@ -37,6 +37,28 @@ def upgrade() -> None:
     op.create_index("ix_deliveries_queue", "deliveries", ["state", "target"], unique=False)
     op.create_index(op.f("ix_deliveries_watch_id"), "deliveries", ["watch_id"], unique=False)
     op.create_table(
+        "engines",
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("only", sa.JSON(), nullable=False),
+        sa.Column("bases", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("url"),
+    )
+    op.create_table(
+        "files",
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("url"),
+    )
+    op.create_table(
+        "senders",
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("site"),
+        sa.UniqueConstraint("token_hash"),
+    )
+    op.create_table(
         "sites",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -60,6 +82,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("site_id", "digest"),
     )
+    op.create_table(
+        "hints",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("site_id", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["site_id"],
+            ["sites.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_hints_site_id"), "hints", ["site_id"], unique=False)
     op.create_table(
         "pages",
         sa.Column("site_id", sa.Integer(), nullable=False),
@@ -104,6 +139,8 @@ def upgrade() -> None:
         sa.Column("alerts", sa.JSON(), nullable=False),
         sa.Column("record_due", sa.Boolean(), nullable=False),
         sa.Column("pruned", sa.Boolean(), nullable=False),
+        sa.Column("sitewide", sa.LargeBinary(), nullable=True),
+        sa.Column("unread", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["site_id"],
             ["sites.id"],
@@ -112,6 +149,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_site_id"), "runs", ["site_id"], unique=False)
+    op.create_index(op.f("ix_runs_unread"), "runs", ["unread"], unique=False)
     op.create_table(
         "staged_pages",
         sa.Column("site_id", sa.Integer(), nullable=False),
@@ -178,12 +216,16 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
         sa.Column("detail", sa.LargeBinary(), nullable=True),
+        sa.Column("section", sa.Integer(), nullable=False),
+        sa.Column("noisy", sa.Boolean(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["runs.id"],
         ),
         sa.PrimaryKeyConstraint("run_id", "url"),
     )
+    op.create_index("ix_changes_section", "changes", ["run_id", "section", "url"], unique=False)
     op.create_index("ix_changes_url", "changes", ["url"], unique=False)
     op.create_table(
         "versions",

@@ -1,0 +1,294 @@
+"""The web app in Chromium, and its API and guards over HTTP."""
+
+import os
+import re
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import feedparser
+import pytest
+import requests
+from driver import wait_until
+from playwright.sync_api import expect, sync_playwright
+from server import Answer, page, shop
+from services import program
+
+TOKEN = "a-token-for-these-tests"
+HOSTILE = "<script>document.title = 'ran'; top.document.title = 'ran'</script><p>&lt;img src=x onerror=alert(1)&gt;</p>"
+
+
+@contextmanager
+def serving(webmon):
+    """Gives the link that signs in, and the app's origin."""
+    with webmon.background("serve", "--port", "0") as running:
+        link = wait_until(lambda: re.search(r"http\S+", running.said()))[0]
+        assert TOKEN not in link
+        yield link, link.partition("/login")[0]
+
+
+@pytest.fixture
+def tab():
+    """Fails on any script error or request to elsewhere. With SCREENSHOTS set to a folder, `look` saves there."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        opened, problems = browser.new_page(viewport={"width": 1100, "height": 720}), []
+        expect.set_options(timeout=20_000)
+        opened.on("pageerror", problems.append)
+        opened.on("request", lambda asked: asked.url.startswith(opened.origin) or problems.append(asked.url))
+
+        def look(name):
+            for width, scheme in ((380, "dark"), (1100, "light")):
+                opened.set_viewport_size({"width": width, "height": 720})
+                opened.emulate_media(color_scheme=scheme)
+                assert opened.evaluate("document.documentElement.scrollWidth") <= width, f"{name} is too wide"
+                if folder := os.environ.get("SCREENSHOTS"):
+                    opened.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+
+        opened.look = look
+        yield opened
+        browser.close()
+    assert problems == []
+
+
+def orchard(edited):
+    footer = f"<p>Phone 555 01{'77' if edited else '00'}</p>"
+    tools = f"<h2>Tools</h2><table><tr><td>Spade<td>{26 if edited else 24} euros<tr><td>Rake<td>12 euros</table>"
+    terms = f"<h2>Delivery</h2><p>Orders {'cannot' if edited else 'can'} be cancelled once the trees are lifted.</p>"
+    pages = {path: content + footer for path, content in shop().items()}
+    pages["/prices"] = lambda asked: page(f"{tools}{terms}<p>Visitor {asked.count}</p>", title="Prices") + footer
+    pages["/trees/pear"] = Answer(pages["/trees/pear"] + HOSTILE * edited, wait=2.5 * edited)
+    pages["/trees"] += "<a href=/lost>Catalogue</a>"
+    return pages
+
+
+def test_the_operators_path(site, webmon, mailbox, tab):
+    site.pages = orchard(edited=False)
+    with serving(webmon) as (link, tab.origin):
+        tab.goto(tab.origin)
+        tab.look("login")
+        tab.goto(link)
+        tab.look("welcome")
+        tab.get_by_label("Which site").focus()
+        tab.keyboard.type(site.url())
+        tab.keyboard.press("Enter")
+        expect(tab.get_by_text("Baseline of 5 pages")).to_be_visible()
+
+        tab.get_by_role("link", name="Watches").click()
+        tab.get_by_role("link", name="Add a subscriber").click()
+        tab.get_by_label("Tell").fill("ann@example.org")
+        tab.get_by_label("Compare only").fill("p[[")
+        tab.get_by_role("button", name="Preview").click()
+        expect(tab.get_by_role("alert")).to_contain_text("select is neither")
+        tab.get_by_label("Compare only").fill("main")
+        tab.get_by_role("button", name="Preview").click()
+        expect(tab.locator(".kept")).to_have_text(["Welcome"])
+        tab.look("watch")
+        tab.get_by_label("Compare only").fill("")
+        mailbox.answers["ann@example.org"] = "451 Later"
+        tab.get_by_label("Tell").press("Enter")
+        expect(tab.get_by_text("1 error")).to_be_visible()
+
+        site.pages = orchard(edited=True)
+        tab.get_by_role("button", name="Check now").click()
+        expect(tab.get_by_role("status")).to_contain_text("so far")
+        expect(tab.get_by_text("5 changed")).to_be_visible()
+        tab.look("site")
+        tab.goto(tab.origin)
+        expect(tab.get_by_role("heading")).to_contain_text("3 changes on 1 site")
+        tab.look("overview")
+        tab.get_by_role("link", name="3 unread").click()
+        expect(tab.locator("h2")).to_have_text(["Across the site", "Pages", "Errors"])
+        expect(tab.locator("ins")).to_have_text(["0177", "26", "cannot"])
+        expect(tab.get_by_text("<img src=x onerror=alert(1)>")).to_be_visible()
+        tab.look("run")
+        run = tab.url
+        tab.get_by_role("link", name="Noise set aside").click()
+        expect(tab.get_by_text("differs on every request")).to_be_visible()
+        tab.look("noise")
+
+        tab.goto(run)
+        tab.locator(".added", has_text="Spade").get_by_role("button", name="Ignore this from now on").click()
+        expect(tab.get_by_role("status")).to_contain_text("Spade")
+        assert "ignore_text (?<=Spade" in webmon("watch", "list")
+        tab.get_by_role("button", name="Undo").click()
+        expect(tab.get_by_role("link", name="Atom feed")).to_be_visible()
+        assert "ignore_text" not in webmon("watch", "list")
+        feed = feedparser.parse(
+            requests.get(tab.origin + tab.get_by_role("link", name="Atom feed").get_attribute("href")).content
+        )
+        assert (
+            not feed.bozo
+            and "0100 -&gt; 0177" in feed.entries[0].content[0].value
+            and "<img" not in feed.entries[0].content[0].value
+        )
+
+        tab.goto(tab.origin + "/search?q=SPADE+26")
+        tab.look("search")
+        tab.get_by_role("link", name="Prices").click()
+        tab.look("history")
+        tab.get_by_role("button", name="Compare").click()
+        tab.get_by_role("link", name="Side by side").click()
+        expect(tab.locator(".side .removed + .added ins").first).to_have_text("26")
+        tab.look("compare")
+        tab.goto(tab.origin + "/search?q=onerror")
+        tab.locator("h3 a").click()
+        tab.get_by_role("link", name="Stored copy").first.click()
+        expect(tab.frame_locator("iframe").get_by_text("Pears on quince")).to_be_visible()
+        tab.look("copy")
+        tab.goto(tab.origin + tab.locator("iframe").get_attribute("src"))
+        assert (tab.title(), tab.evaluate("window.origin")) == ("Orchard Supplies", "null")
+
+        tab.goto(tab.origin + "/deliveries")
+        expect(tab.get_by_text("451 Later").first).to_be_visible()
+        tab.look("deliveries")
+        mailbox.answers = {}
+        tab.get_by_role("button", name="Retry").first.click()
+        wait_until(lambda: mailbox.messages)
+
+        tab.goto(tab.origin + "/sites/1?tab=subscribers")
+        tab.get_by_role("link", name="Edit").click()
+        tab.get_by_label("Every").fill("6h")
+        tab.get_by_role("button", name="Save").click()
+        tab.get_by_role("button", name="Pause").first.click()
+        expect(tab.get_by_role("button", name="Resume")).to_be_visible()
+        assert "every 6h, depth 2, paused" in webmon("watch", "list")
+        tab.get_by_role("link", name="Watches").click()
+        tab.look("watches")
+        tab.once("dialog", lambda dialog: dialog.accept())
+        tab.get_by_role("button", name="Remove").click()
+        expect(tab.get_by_role("link", name="Watch this site")).to_be_visible()
+        tab.goto(tab.origin)
+        expect(tab.get_by_role("heading")).to_contain_text("Nothing new")
+
+
+def mailed_link(mailbox, address):
+    wait_until(lambda: mailbox.messages)
+    return re.search(r"http\S+/(confirm|mine)/\w+", mailbox.take()[address])[0]
+
+
+def test_the_subscribers_path(site, webmon, mailbox, tab):
+    site.pages = shop()
+    webmon.env |= {"WEBMON_PUBLIC_SIGNUP": "1", "WEBMON_PUBLIC_NETWORKS": "127.0.0.1/32"}
+    webmon("watch", "add", site.url("/trees"), "--notify", "bob@example.org")
+    webmon("watch", "pause", site.url("/trees"))
+    with serving(webmon) as (_, tab.origin):
+        tab.goto(tab.origin)
+        tab.look("subscribe")
+        tab.get_by_label("Page").fill(site.url())
+        tab.get_by_label("Your e-mail").fill("ann@example.org")
+        tab.keyboard.press("Enter")
+        tab.goto(mailed_link(mailbox, "ann@example.org"))
+        tab.look("confirm")
+        assert "ann@" not in webmon("watch", "list")
+        tab.get_by_role("button", name="Confirm").click()
+        wait_until(lambda: mailbox.messages)
+        assert "Now watching" in mailbox.take()["ann@example.org"]
+
+        tab.goto(tab.origin)
+        tab.get_by_label("Address to mail").fill("ann@example.org")
+        tab.keyboard.press("Enter")
+        tab.goto(link := mailed_link(mailbox, "ann@example.org"))
+        expect(tab.locator("li bdi")).to_have_text([site.url()])
+        tab.look("mine")
+        requests.post(link, {"watch": 1})
+        tab.get_by_role("button", name="Cancel").click()
+        expect(tab.get_by_text("There are none")).to_be_visible()
+        assert re.findall(r"\w+@", webmon("watch", "list")) == ["bob@"]
+
+        form = {"url": site.url(), "email": "eve@example.org"}
+        assert (
+            requests.post(f"{tab.origin}/subscribe", form, headers={"Origin": "https://else.test"}).status_code == 403
+        )
+        answers = [
+            requests.post(f"{tab.origin}/subscribe", form | {"email": f"x{n}@example.org"}).status_code
+            for n in range(9)
+        ]
+        assert answers == [200] * 8 + [429]
+
+
+def test_one_click_unsubscribe_works_with_sign_up_off(site, webmon, mailbox):
+    site.pages = shop()
+    webmon.env["WEBMON_PUBLIC_URL"] = "https://watch.example.org/"
+    webmon("watch", "add", site.url(), "--notify", "ann@example.org")
+    with serving(webmon) as (_, origin):
+        ((_, message),) = wait_until(lambda: mailbox.messages)
+        assert message["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
+        link = origin + re.match(r"<https://watch.example.org(/\S+)>, <mailto:", message["List-Unsubscribe"])[1]
+        assert requests.get(f"{origin}/subscribe").status_code == 404
+        assert requests.get(link).ok and "ann@" in webmon("watch", "list")
+        assert requests.post(link, {"List-Unsubscribe": "One-Click"}, allow_redirects=False).status_code == 200
+        assert "ann@" not in webmon("watch", "list")
+
+
+def test_every_route_of_the_operators_is_guarded(site, webmon):
+    from webmon.web import api, browsing, editing
+
+    webmon.env["WEBMON_TOKEN"] = TOKEN
+    webmon("watch", "add", site.url())
+    with serving(webmon) as (link, origin), requests.Session() as signed_in:
+        signed_in.get(link)
+        for route in (route for module in (api, browsing, editing) for route in module.routes.routes):
+            (method,), url = route.methods, origin + re.sub(r"\{\w+\}", "1", route.path.replace("{action}", "pause"))
+            is_api = route.path.startswith("/api/")
+            answer = requests.request(method, url, headers={"Authorization": "Bearer wrong"}, allow_redirects=False)
+            assert answer.status_code == (401 if is_api else 303) and site.origin not in answer.text, url
+            if method != "GET":
+                assert signed_in.request(method, url, allow_redirects=False).status_code == (401 if is_api else 403), (
+                    url
+                )
+        csrf = {"csrf": re.search(r'name="csrf" value="(\w+)"', signed_in.get(origin).text)[1]}
+        assert signed_in.post(f"{origin}/read", csrf, headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
+        assert signed_in.post(f"{origin}/read", csrf).ok
+        assert requests.post(f"{origin}/login", {"token": "x" * 200_000}).status_code == 413
+        assert [
+            requests.get(origin + path).status_code
+            for path in ("/sites/1/feed.atom?key=1", "/api/health", "/static/base.html")
+        ] == [401, 200, 404]
+
+
+def test_the_api(site, webmon, database_url):
+    webmon.env |= {"WEBMON_TOKEN": TOKEN, "WEBMON_DATABASE_URL": database_url}
+    site.pages = shop()
+    with serving(webmon) as (_, origin):
+
+        def call(method, path, status=200, **body):
+            answer = requests.request(
+                method, f"{origin}/api{path}", json=body or None, headers={"Authorization": f"Bearer {TOKEN}"}
+            )
+            assert answer.status_code == status, answer.text
+            return answer.text and answer.json()
+
+        def checked():
+            wait_until(lambda: time.sleep(0.1) or not call("GET", "/sites/1")["due"])
+
+        assert "interval" in call("POST", "/watches", 400, url=site.url(), every="often")["detail"]
+        assert "selekt" in call("POST", "/watches", 422, url=site.url(), selekt=["p"])["detail"]
+        added = call("POST", "/watches", 201, url=site.url(), notify=["ann@example.org"], auth="ann:s3cret", depth=1)
+        assert added["watches"] == call("GET", "/watches")["items"] and "s3cret" not in str(added)
+        checked()
+        site.pages["/prices"] = shop()["/prices"].replace("24", "26")
+        call("POST", "/sites/1/check", 202)
+        checked()
+        assert [(each["health"], each["unread"]) for each in call("GET", "/sites")["items"]] == [("healthy", 1)]
+        assert call("GET", "/runs/2") == webmon.report()
+        (entry,) = call("GET", "/runs/2/entries")["items"]
+        assert [each["url"] for each in call("GET", "/search?q=spade")["items"]] == [entry["url"]]
+        assert call("GET", "/search?q=%25")["items"] == []
+        assert call("GET", f"/sites/1/compare?url={entry['url']}&from=1&to=2")["added"] == ["A spade costs 26 euros."]
+        assert [
+            len(call("GET", f"/sites/1/{path}")["items"]) for path in ("runs", "pages", f"history?url={entry['url']}")
+        ] == [2, 3, 2]
+        assert len(feedparser.parse(requests.get(origin + call("GET", "/sites/1")["feed"]).content).entries) == 1
+        rule = call("POST", "/runs/2/ignore", 201, url=entry["url"], line=entry["edits"][0]["line"])["ignore_text"]
+        kept = [
+            line["text"]
+            for line in call("POST", "/preview", url=entry["url"], ignore_text=[rule])["lines"]
+            if line["kept"]
+        ]
+        assert "A spade costs euros." in kept
+        assert call("PATCH", "/watches/1", paused=True)["ignore_text"] == [rule]
+        call("POST", f"/deliveries/{call('GET', '/deliveries')['items'][0]['id']}/retry", 202)
+        call("DELETE", "/watches/1", 204)
+        call("GET", "/runs/9", 404)
+        assert "/api/watches/{watch_id}" in call("GET", "/openapi.json")["paths"]

@@ -1,0 +1,1 @@
+"""`webmon serve`: the web app and the API, on the rooms below."""

@@ -1,0 +1,109 @@
+"""Puts the routes together."""
+
+from functools import cache
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, FastAPI, Form, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from webmon import __version__
+from webmon.errors import WebmonError
+from webmon.rup.receiver import Receiver
+from webmon.web import api, browsing, editing, feeds, public
+from webmon.web.office import At, Office, found
+from webmon.web.rendering import environment, screen, see
+from webmon.web.security import COOKIE, Guard, refuse_cross_site, same
+
+_STATIC = {"app.css": "text/css", "app.js": "text/javascript"}
+_SESSION_LASTS = 30 * 86_400
+
+door = APIRouter()
+
+
+class SignInFirst(Exception):
+    pass
+
+
+async def operator(request: Request, office: At) -> None:
+    if office.keys.has_bearer(request):
+        return
+    if not office.keys.has_session(request):
+        raise SignInFirst
+    refuse_cross_site(request)
+    if request.method == "POST" and not same(str((await request.form()).get("csrf")), office.keys.derived("forms")):
+        raise HTTPException(403, "This form has expired; load its page again.")
+
+
+@door.get("/login")
+def login(request: Request, office: At, token: str | None = None) -> Response:
+    if token is None or not office.keys.signs_in(token.strip()):
+        return screen(request, "login", 200 if token is None else 401, refused=token is not None)
+    answer, secure = see("/"), request.url.scheme == "https"
+    answer.set_cookie(
+        COOKIE, office.keys.derived("session"), _SESSION_LASTS, httponly=True, samesite="lax", secure=secure
+    )
+    return answer
+
+
+@door.post("/login", dependencies=[Depends(refuse_cross_site)])
+def login_by_form(request: Request, office: At, token: Annotated[str, Form()] = "") -> Response:
+    return login(request, office, token)
+
+
+@door.post("/logout", dependencies=[Depends(operator)])
+def logout() -> Response:
+    answer = see("/login")
+    answer.delete_cookie(COOKIE)
+    return answer
+
+
+@door.get("/static/{name}")
+def static(name: str) -> Response:
+    return Response(_static_text(name), media_type=_STATIC[name], headers={"Cache-Control": "max-age=600"})
+
+
+@cache
+def _static_text(name: str) -> str:
+    found(name in _STATIC)
+    return environment().get_template(name).render()
+
+
+def _problem(request: Request, error: Exception) -> Response:
+    if isinstance(error, SignInFirst):
+        return see(
+            "/subscribe" if request.app.state.office.config.public_signup and request.url.path == "/" else "/login"
+        )
+    if isinstance(error, HTTPException):
+        status, why, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        status, why, headers = 422, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()), None
+    else:
+        status, why, headers = 400, str(error), None
+    is_api = request.url.path.startswith("/api/")
+    answer = (
+        JSONResponse({"detail": why}, status)
+        if is_api
+        else screen(request, "message", status, title="That did not work", text=why)
+    )
+    answer.headers.update(headers or {})
+    return answer
+
+
+def build_app(office: Office, receiver: Receiver) -> FastAPI:
+    app = FastAPI(title="webmon", version=__version__, docs_url=None, redoc_url=None, openapi_url=None)
+    app.state.office = office
+    for name in environment().list_templates():  # so that no screen is slow the first time
+        environment().get_template(name)
+    app.add_middleware(Guard)
+    for kind in (SignInFirst, HTTPException, RequestValidationError, WebmonError):
+        app.add_exception_handler(kind, _problem)
+    app.add_route("/rup", receiver.receive, ["POST"], include_in_schema=False)
+    app.include_router(api.open_routes)
+    app.include_router(api.routes)
+    for routes in (door, feeds.routes, public.leaving, *[public.signing_up] * office.config.public_signup):
+        app.include_router(routes, include_in_schema=False)
+    for routes in (browsing.routes, editing.routes):
+        app.include_router(routes, dependencies=[Depends(operator)], include_in_schema=False)
+    return app

@@ -1,0 +1,123 @@
+"""What the operator can do. The pages and the API are two faces of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Path as InPath
+
+from webmon.compare.places import Signer
+from webmon.compare.restless import quieting_rule
+from webmon.compare.sitewide import SitewideChange
+from webmon.config import Config
+from webmon.content.locate import selector_for
+from webmon.errors import WebmonError
+from webmon.report.page import PageHistory
+from webmon.run.arguments import Arguments
+from webmon.store.browsing import Browsing, SiteLine
+from webmon.store.database import Database
+from webmon.store.history import History
+from webmon.store.outbox import Outbox
+from webmon.store.rows import Change, ChangeRecord, Outcome, Run
+from webmon.store.watches import Watch, Watches
+from webmon.watching import registry
+from webmon.watching.public import PublicDesk
+from webmon.web.security import Keys
+
+Row = TypeVar("Row")
+PER_PAGE = 25
+
+
+@dataclass(frozen=True)
+class Paged(Generic[Row]):
+    rows: list[Row]
+    number: int
+    has_more: bool
+
+
+def paged(fetch: Callable[[int, int], list[Row]], number: int, size: int = PER_PAGE) -> Paged[Row]:
+    rows = fetch((number - 1) * size, size + 1)
+    return Paged(rows[:size], number, len(rows) > size)
+
+
+def sliced(rows: list[Row], number: int, size: int = PER_PAGE) -> Paged[Row]:
+    return paged(lambda offset, limit: rows[offset : offset + limit], number, size)
+
+
+def found(thing: Row | None) -> Row:
+    if not thing:
+        raise HTTPException(404, "There is no such thing here. It may have been removed or pruned.")
+    return thing
+
+
+class Office:
+    def __init__(self, database: Database, config: Config, keys: Keys) -> None:
+        self.config, self.keys = config, keys
+        self.browsing, self.history, self.outbox = Browsing(database), History(database), Outbox(database)
+        self.watches, self.desk = Watches(database), PublicDesk(database, config)
+
+    def site(self, site_id: int) -> SiteLine:
+        return found(self.browsing.site(site_id))
+
+    def page(self, site_id: int, url: str) -> PageHistory:
+        try:
+            return PageHistory(self.history, [url.replace("\0", "")], site_id)
+        except WebmonError as error:
+            raise HTTPException(404, str(error)) from None
+
+    def add(self, order: registry.Order) -> tuple[int, list[str]]:
+        """The site's id, and the signing secrets of its new webhooks."""
+        with self.watches.editing() as editor:
+            results = registry.register(editor, order)
+            asked = Arguments.parse(order.arguments)
+            return editor.site(asked.start, asked.name, order.public)[0], [
+                each.secret for each, new in results if new and each.secret
+            ]
+
+    def edit(self, watches: list[Watch], arguments: Mapping[str, Any], wishes: Mapping[str, Any]) -> None:
+        with self.watches.editing() as editor:
+            registry.edit(editor, found(watches), arguments, wishes)
+
+    def check_now(self, site_id: int) -> None:
+        if self.site(site_id).due_at is None:
+            raise WebmonError("Only a site that is watched, and not paused, can be checked from here.")
+        self.watches.make_due(site_id)
+
+    def entries(self, run: Run, number: int) -> tuple[list[SitewideChange], Paged[ChangeRecord]]:
+        """The run's site-wide changes, and one page of its other entries, each with its own edits only."""
+        if run.outcome == Outcome.RUNNING:
+            return [], Paged([], 1, False)
+        sitewide, listed = self.browsing.sitewide(run.id), paged(partial(self.browsing.entries, run.id), number)
+        folded = {signature for change in sitewide for signature in change.signatures}
+        for record in listed.rows if folded else ():
+            signer = Signer(record.url, record.title)
+            if record.change == Change.CHANGED:
+                record.edits = [
+                    edit for edit in record.edits if edit.rule or not folded.issuperset(signer.signatures(edit))
+                ]
+        return sitewide, listed
+
+    def rule_for(self, run: Run, url: str, line: int) -> tuple[str, str]:
+        """The argument and value that would ignore the edit at this line of a changed page."""
+        page = self.page(run.site_id, url)
+        edits = [edit for edit in found(page.records.get(run.id)).edits if edit.new_at == line and not edit.is_field]
+        return quieting_rule(found(edits)[-1], partial(selector_for, page.capture(run.id)))
+
+    def set_rule(self, site_id: int, argument: str, value: str, wanted: bool) -> None:
+        watches = self.watches.of_site(site_id)
+        if not watches or argument not in ("ignore", "ignore_text"):
+            raise WebmonError("Rules are ignore or ignore_text, and are kept with a watch; watch this site first.")
+        others = [each for each in watches[0].arguments[argument] if each != value]
+        self.edit(watches[:1], {argument: others + [value] * wanted}, {})
+
+
+def _office(request: Request) -> Office:
+    office: Office = request.app.state.office
+    return office
+
+
+At = Annotated[Office, Depends(_office)]
+Id = Annotated[int, InPath(ge=1, lt=2**31)]
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]

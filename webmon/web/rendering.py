@@ -1,0 +1,84 @@
+"""Turns a template into a response."""
+
+import time
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader
+
+from webmon.compare.edits import Edit
+from webmon.notify.targets import shown
+from webmon.report.html import templates
+from webmon.report.rows import Row, rows
+from webmon.report.text import gist
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_LONGEST_EDIT = 5_000  # characters of a bulk edit that a screen shows
+
+
+def relative(at: float) -> str:
+    seconds = at - time.time()
+    unit, length = next((each for each in _UNITS if abs(seconds) >= each[1]), ("", 0))
+    if not unit:
+        return "just now" if seconds <= 0 else "in a moment"
+    count = round(abs(seconds) / length)
+    spelled = f"{count} {unit}{'s' * (count != 1)}"
+    return f"in {spelled}" if seconds > 0 else f"{spelled} ago"
+
+
+def address(path: str, **query: Any) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def screen_rows(edits: list[Edit]) -> list[Row]:
+    return list(rows([_cut(edit) for edit in edits]))
+
+
+def _cut(edit: Edit) -> Edit:
+    if edit.swaps or len(edit.old) + len(edit.new) <= 2 * _LONGEST_EDIT:
+        return edit
+    old, new = (side[:_LONGEST_EDIT] + "\n… and more" * (len(side) > _LONGEST_EDIT) for side in (edit.old, edit.new))
+    return Edit(old, new, edit.old_at, edit.new_at, heading=edit.heading)
+
+
+def side_by_side(listed: list[Row]) -> list[tuple[Row | None, Row | None]]:
+    pairs: list[tuple[Row | None, Row | None]] = []
+    for row in listed:
+        if row.kind == "added" and row.brief:  # the other half of a changed line
+            pairs.append((pairs.pop()[0], row))
+        else:
+            pairs.append((None if row.kind == "added" else row, None if row.kind == "removed" else row))
+    return pairs
+
+
+@cache
+def environment() -> Environment:
+    made = templates(PackageLoader("webmon.web"))
+    made.globals.update(
+        {helper.__name__: helper for helper in (relative, address, screen_rows, side_by_side, shown, gist)}
+    )
+    return made
+
+
+def screen(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    keys = request.app.state.office.keys
+    signed_in = keys.has_session(request) or keys.has_bearer(request)
+
+    def on_page(number: int) -> str:
+        return address(request.url.path, **{**request.query_params, "page": number})
+
+    shared = {
+        "signed_in": signed_in,
+        "csrf": keys.derived("forms") * signed_in,
+        "path": request.url.path,
+        "on_page": on_page,
+    }
+    return HTMLResponse(environment().get_template(f"{template}.html").render(shared | values), status)
+
+
+def see(path: str, **query: Any) -> RedirectResponse:
+    return RedirectResponse(address(path, **query), 303)

@@ -1,0 +1,130 @@
+"""The operator's token, protection against cross-site posts, and limits on what is sent."""
+
+import hashlib
+import hmac
+import os
+import secrets
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from webmon.config import Config
+from webmon.errors import WebmonError
+
+COOKIE = "webmon_session"
+LARGEST_BODY = 100_000  # bytes
+_LINK_LASTS = 3_600  # seconds
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Keys:
+    def __init__(self, config: Config) -> None:
+        self._token = config.token or _kept_token(config)
+        # A token that the operator chose stays out of the log: the link has a stand-in that soon expires.
+        self.for_the_link = secrets.token_urlsafe(24) if config.token else self._token
+        self._link_expires = time.monotonic() + _LINK_LASTS
+
+    def is_token(self, given: str) -> bool:
+        return same(given, self._token)
+
+    def signs_in(self, given: str) -> bool:
+        return self.is_token(given) or (same(given, self.for_the_link) and time.monotonic() < self._link_expires)
+
+    def derived(self, purpose: str) -> str:
+        return hmac.new(self._token.encode(), purpose.encode(), hashlib.sha256).hexdigest()[:40]
+
+    def has_session(self, request: Request) -> bool:
+        return same(request.cookies.get(COOKIE, ""), self.derived("session"))
+
+    def has_bearer(self, request: Request) -> bool:
+        kind, _, given = request.headers.get("authorization", "").partition(" ")
+        return kind.lower() == "bearer" and self.is_token(given.strip())
+
+
+def same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))
+
+
+def _kept_token(config: Config) -> str:
+    file = config.home / "token"
+    try:
+        with (
+            suppress(FileExistsError),
+            os.fdopen(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "w") as new,
+        ):
+            new.write(secrets.token_urlsafe(32))
+        token = file.read_text().strip()
+    except OSError as error:
+        raise WebmonError(f"{file} cannot be used: {error.strerror}.") from None
+    if not token:
+        raise WebmonError(f"{file} is empty; delete it, and a new token is made.")
+    return token
+
+
+def refuse_cross_site(request: Request) -> None:
+    fetched, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if fetched:
+        foreign = fetched not in ("same-origin", "none")
+    else:
+        foreign = origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+    if request.method == "POST" and foreign:
+        raise HTTPException(403, "This form was sent from another site.")
+
+
+class RateLimit:
+    """So many in an hour from one client."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._times: dict[str, deque[float]] = defaultdict(deque)
+        self._swept_at = time.monotonic()
+
+    def __call__(self, request: Request) -> None:
+        now, client = time.monotonic(), request.client.host if request.client else ""
+        if now - self._swept_at > 600:
+            recent = {each: times for each, times in list(self._times.items()) if times and now - times[-1] < 3_600}
+            self._times, self._swept_at = defaultdict(deque, recent), now
+        times = self._times[":".join(client.split(":")[:4])]  # an IPv6 client has a whole /64
+        while times and now - times[0] > 3_600:
+            times.popleft()
+        if len(times) >= self._most:
+            raise HTTPException(429, "Too many requests; try again in an hour.", {"Retry-After": "3600"})
+        times.append(now)
+
+
+class Guard:
+    """Caps every request's size, but for the receiver, which has its own cap; and adds the safe headers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = 0
+
+        async def capped() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > LARGEST_BODY and scope["path"] != "/rup":
+                raise HTTPException(413, f"The request is over the limit of {LARGEST_BODY:,} bytes.")
+            return message
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, capped, with_headers)
