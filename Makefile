@@ -27,6 +27,7 @@ bench: .venv/made-dev
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/watches.py
 	$(BIN)/python benchmarks/rup.py
+	$(BIN)/python benchmarks/web.py
 
 # Needs uv.
 lock:

@@ -1,0 +1,113 @@
+"""Times every screen of the web app on a store with 1,000 watches and 100,000 change records."""
+
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import requests
+from harness import WORDS, table, webmon_server
+from sqlalchemy import insert, select
+
+from webmon.compare.edits import diff
+from webmon.content.document import Capture
+from webmon.content.filters import Filters
+from webmon.content.reader import read_stored
+from webmon.store import schema
+from webmon.store.database import Database
+from webmon.store.outbox import enqueue
+from webmon.store.rows import Change, ChangeRecord, Delivered, pack, pack_detail
+from webmon.store.watches import Watches
+from webmon.watching import registry
+
+SITES, RUNS, PAGES, LARGE = 1_000, 18, 5, 10_000  # the first site also has one run with LARGE changes
+TOKEN = "a-token-for-the-benchmark"
+PAGE = "url=http://127.0.0.1:9/1/0"
+SCREENS = {
+    "overview": "/",
+    "overview, last page": "/?page=40",
+    "site": "/sites/1",
+    "site's pages": "/sites/1?tab=pages&page=200",
+    "site's watches": "/sites/1?tab=subscribers",
+    "run": "/runs/1",
+    "large run, last page": f"/runs/{SITES * RUNS + 1}?page=400",
+    "noise": f"/runs/{SITES * RUNS + 1}/noise",
+    "page's history": f"/sites/1/page?{PAGE}",
+    "compare": f"/sites/1/compare?{PAGE}&from=1&to={SITES * 9 + 1}&view=side",
+    "stored copy": f"/sites/1/copy?{PAGE}&run=1",
+    "search, a common word": "/search?q=euros",
+    "search, no match": "/search?q=nowhere",
+    "deliveries": "/deliveries",
+    "edit a watch": "/watches/1",
+    "Atom feed": "/sites/1/feed.atom",
+    "API: sites": "/api/sites",
+}
+
+
+def versions_of_a_page() -> list[Capture]:
+    chance = random.Random(1)
+    lines = [" ".join(chance.choices(WORDS, k=20)) for _ in range(200)]
+    bodies = ("<p>".join([*lines[:99], f"{lines[99]} {price} euros", *lines[100:]]) for price in range(RUNS + 1))
+    return [Capture("http://127.0.0.1:9/", 200, "text/html", body.encode()) for body in bodies]
+
+
+def fill(database: Database) -> None:
+    watches, captures = Watches(database), versions_of_a_page()
+    with watches.editing() as editor:
+        for site in range(1, SITES + 1):
+            registry.register(editor, registry.Order({"start": f"http://127.0.0.1:9/{site}/"}, (), {"paused": True}))
+    edits = diff(*(read_stored(capture, Filters()) for capture in captures[:2]))
+    detail, now = pack_detail(edits, []), time.time()
+    runs = [(site, PAGES) for _ in range(RUNS) for site in range(1, SITES + 1)] + [(1, LARGE)]
+    with database.writing() as connection:
+        assert len(connection.execute(select(schema.watches)).all()) == SITES
+        connection.execute(
+            insert(schema.bodies), [{"site_id": 1, "digest": each.digest, "data": pack(each.body)} for each in captures]
+        )
+        for run_id, (site, count) in enumerate(runs, 1):
+            counts = dict.fromkeys(map(str, Change), 0) | {"changed": count}
+            run = {"site_id": site, "started_at": now, "ended_at": now, "outcome": "finished", "counts": counts}
+            flags = dict.fromkeys(("baseline", "record_due", "pruned"), False)
+            connection.execute(insert(schema.runs), run | flags | dict(arguments={}, notes=[], alerts=[], unread=count))
+            urls = [f"http://127.0.0.1:9/{site}/{number}" for number in range(count)]
+            change = dict(run_id=run_id, change="changed", checked_at=now, depth=1, title="Prices", error="")
+            change |= dict(detail=detail, section=0, noisy=False)
+            words = {url: ChangeRecord(url, Change.CHANGED, now, edits=edits).words for url in urls}
+            connection.execute(insert(schema.changes), [change | {"url": url, "words": words[url]} for url in urls])
+            enqueue(connection, "ann@example.org", {}, site, run_id)
+            if site == 1:
+                version = dict(run_id=run_id, site_id=1, status=200, content_type="text/html", checksum="")
+                version["digest"] = captures[run_id // SITES].digest
+                connection.execute(insert(schema.versions), [version | {"url": url} for url in urls])
+        connection.execute(schema.deliveries.update().values(state=Delivered.FAILED))
+        blank = {each.name: each.type.python_type() for each in schema.pages.c if not each.nullable}
+        page = blank | {"site_id": 1, "state": "live", "status": 200}
+        connection.execute(insert(schema.pages), [page | {"url": url} for url in urls])
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home, requests.Session() as session:
+        fill(Database(Path(home), ""))
+        session.trust_env, session.headers["Authorization"] = False, f"Bearer {TOKEN}"
+        with webmon_server(Path(home), "serve", "--port", WEBMON_TOKEN=TOKEN) as origin:
+
+            def milliseconds(path: str) -> float:
+                began = time.perf_counter()
+                session.get(origin + path).raise_for_status()
+                return 1000 * (time.perf_counter() - began)
+
+            milliseconds("/api/health")
+            floor = statistics.median(milliseconds("/api/health") for _ in range(9))
+            times = {name: [milliseconds(path) for _ in range(9)] for name, path in SCREENS.items()}
+    table(
+        ["screen", "median, ms", "slowest of 9, ms", "median ÷ /api/health"],
+        *(
+            [name, f"{(median := statistics.median(taken)):.0f}", f"{max(taken):.0f}", f"{median / floor:.0f}x"]
+            for name, taken in times.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
