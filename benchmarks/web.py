@@ -69,15 +69,24 @@ def fill(database: Database) -> None:
             counts = dict.fromkeys(map(str, Change), 0) | {"changed": count}
             run = {"site_id": site, "started_at": now, "ended_at": now, "outcome": "finished", "counts": counts}
             flags = dict.fromkeys(("baseline", "record_due", "pruned"), False)
-            connection.execute(insert(schema.runs), run | flags | dict(arguments={}, notes=[], alerts=[], unread=count))
+            connection.execute(
+                insert(schema.runs), run | flags | {"arguments": {}, "notes": [], "alerts": [], "unread": count}
+            )
             urls = [f"http://127.0.0.1:9/{site}/{number}" for number in range(count)]
-            change = dict(run_id=run_id, change="changed", checked_at=now, depth=1, title="Prices", error="")
-            change |= dict(detail=detail, section=0, noisy=False)
+            change = {
+                "run_id": run_id,
+                "change": "changed",
+                "checked_at": now,
+                "depth": 1,
+                "title": "Prices",
+                "error": "",
+            }
+            change |= {"detail": detail, "section": 0, "noisy": False}
             words = {url: ChangeRecord(url, Change.CHANGED, now, edits=edits).words for url in urls}
             connection.execute(insert(schema.changes), [change | {"url": url, "words": words[url]} for url in urls])
             enqueue(connection, "ann@example.org", {}, site, run_id)
             if site == 1:
-                version = dict(run_id=run_id, site_id=1, status=200, content_type="text/html", checksum="")
+                version = {"run_id": run_id, "site_id": 1, "status": 200, "content_type": "text/html", "checksum": ""}
                 version["digest"] = captures[run_id // SITES].digest
                 connection.execute(insert(schema.versions), [version | {"url": url} for url in urls])
         connection.execute(schema.deliveries.update().values(state=Delivered.FAILED))

@@ -6,6 +6,8 @@ import pytest
 from server import Answer, moved, page, shop, text
 from services import program
 
+from webmon.run.credentials import Credentials
+
 LOGIN = page("<h2>Sign in</h2><form><input name=user><input type=password></form>")
 
 
@@ -79,3 +81,10 @@ def test_render(site, other_site, webmon):
 
     site.pages["/more"] = "<script>while (true) {}</script>"
     assert "DOWNLOAD_TIMEOUT" in webmon.crawl(site.url(), DOWNLOAD_TIMEOUT=8, **options)["/more"]["error"]
+
+
+def test_a_cookie_file_is_split_at_tabs_or_else_at_spaces(tmp_path):
+    jar = tmp_path / "cookies.txt"
+    jar.write_text("a.test\tFALSE\t/my shop\tFALSE\t\tsid\tone two\na.test  FALSE  /  FALSE  0  b  c\n")
+    headers = Credentials(cookies=str(jar)).set_cookie_headers("http://a.test/")
+    assert headers == ["sid=one two; Path=/my shop", "b=c; Path=/"]

@@ -48,10 +48,10 @@ class Credentials:
             line = line.strip().removeprefix("#HttpOnly_")
             if not line or line.startswith("#"):
                 continue
-            cells = [*line.split(None, 6), ""]
-            if len(cells) < 7 or not re.fullmatch(r"-?[\d.]+", cells[4]):
+            cells = [*line.split("\t" if line.count("\t") >= 5 else None, 6), ""]  # a pasted file has lost its tabs
+            if len(cells) < 7 or not re.fullmatch(r"(-?\d+(\.\d+)?)?", cells[4].strip()):
                 raise WebmonError(f"Line {number} of {self.cookies} is not in the Netscape cookies.txt format.")
-            domain, subdomains, path, secure, expires, name, value = cells[:7]
+            domain, subdomains, path, secure, expires, name, value = map(str.strip, cells[:7])
             domain, shared = domain.lstrip(".").lower().partition(":")[0], subdomains.upper() == "TRUE"
             if host != domain and not (shared and host.endswith("." + domain)):
                 continue

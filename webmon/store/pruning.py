@@ -63,6 +63,6 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
         later.c.run_id.in_(old),
     )
     pruned.versions += connection.execute(delete(versions).where(versions.c.site_id == site_id, replaced)).rowcount
-    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True))
+    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True, sitewide=None))
     connection.execute(delete(runs).where(ours, runs.c.pruned, ~exists().where(versions.c.run_id == runs.c.id)))
     drop_unused_bodies(connection, site_id)
