@@ -241,3 +241,24 @@ def test_serve_scans_on_a_schedule_and_receives(site, webmon, root):
         write(root, "index.html", content="two")
         assert wait_until(lambda: site.asked and site.asked[0].status and told(site)) == {"/index.html": "changed"}
         assert serving.post(FROM_1999)[0] == 200
+
+
+def test_a_notice_brings_in_no_page_that_was_always_past_the_depth(site, webmon):
+    site.pages = {"/": page("<a href=/1>1</a>"), "/1": page("<a href=/2>2</a>"), "/2": page("2"), "/fresh": page("3")}
+    webmon("watch", "add", site.url(), "--depth", "1")
+    webmon("run")
+    entries = [("new", "/1", 1), ("new", "/2", 1), ("changed", "/2", 4 * 10**9), ("new", "/fresh", 4 * 10**9)]
+    record = rupinfo.Record(site.url(), [rupinfo.Entry(change, site.url(path), at) for change, path, at in entries])
+    with receiving(webmon, "rup", "receive") as receiver:
+        assert receiver.post(rupinfo.write(record).replace(b"\n", b"\r\n"))[0] == 200
+        wait_until(lambda: "/fresh" in webmon("report"))
+    assert [each["url"] for each in webmon.report()["pages"]] == [site.url("/fresh")]
+    assert not site.requests("/2")
+
+
+def test_registering_again_keeps_the_token(site, webmon, root):
+    site.otherwise = Answer()
+    webmon("rup", "register", site.url("/rup"), "--token", "T")
+    webmon("rup", "register", site.url("/rup"), "--only", "docs")
+    webmon("rup", "send", str(root), "--base-url", BASE)
+    assert site.requests("/rup")[0].headers["Authorization"] == "Bearer T" and len(told(site)) == 2

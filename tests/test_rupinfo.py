@@ -47,3 +47,8 @@ def test_other_attributes_are_passed_over_and_a_wrong_count_is_not():
     assert read(FROM_1999.replace(b"URLS-New", b"Note{3}:\t}\n}\nURLS-New")) == read(FROM_1999)
     with pytest.raises(MalformedRecord, match="count"):
         read(FROM_1999.replace(b"{72}", b"{60}"))
+
+
+def test_records_saved_on_windows_and_joined():
+    record = Record("http://a/", [Entry("new", f"http://a/{number}", 5) for number in range(9)])
+    assert read((b"\xef\xbb\xbf" + write(record).replace(b"\n", b"\r\n")) * 2) == [record] * 2

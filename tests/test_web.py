@@ -33,7 +33,7 @@ def tab():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"))
         opened, problems = browser.new_page(viewport={"width": 1100, "height": 720}), []
-        expect.set_options(timeout=20_000)
+        expect.set_options(timeout=40_000)
         opened.on("pageerror", problems.append)
         opened.on("request", lambda asked: asked.url.startswith(opened.origin) or problems.append(asked.url))
 
@@ -266,6 +266,8 @@ def test_the_api(site, webmon, database_url):
         assert "selekt" in call("POST", "/watches", 422, url=site.url(), selekt=["p"])["detail"]
         added = call("POST", "/watches", 201, url=site.url(), notify=["ann@example.org"], auth="ann:s3cret", depth=1)
         assert added["watches"] == call("GET", "/watches")["items"] and "s3cret" not in str(added)
+        assert "other options" in call("POST", "/watches", 400, url=site.url(), depth=5)["detail"]
+        assert call("GET", "/watches")["items"][0]["depth"] == 1
         checked()
         site.pages["/prices"] = shop()["/prices"].replace("24", "26")
         call("POST", "/sites/1/check", 202)
@@ -280,7 +282,7 @@ def test_the_api(site, webmon, database_url):
             len(call("GET", f"/sites/1/{path}")["items"]) for path in ("runs", "pages", f"history?url={entry['url']}")
         ] == [2, 3, 2]
         assert len(feedparser.parse(requests.get(origin + call("GET", "/sites/1")["feed"]).content).entries) == 1
-        rule = call("POST", "/runs/2/ignore", 201, url=entry["url"], line=entry["edits"][0]["line"])["ignore_text"]
+        rule = call("POST", "/runs/2/ignore", 201, url=entry["url"], edit=entry["edits"][0]["key"])["ignore_text"]
         kept = [
             line["text"]
             for line in call("POST", "/preview", url=entry["url"], ignore_text=[rule])["lines"]

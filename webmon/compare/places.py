@@ -76,3 +76,8 @@ class Signer:
 
 def _without_link_ids(line: str) -> str:
     return TARGET.sub(lambda target: re.sub(r"=[^&>]*|\d+", "", target[0]), line) if len(line) < _LONGEST else line
+
+
+def edit_key(edit: Edit) -> str:
+    """Names an edit among its page's. A line number does not: a removal shares it with the next edit."""
+    return short_hash(f"{edit.old}\0{edit.new}")

@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
 from webmon.compare.edits import Edit
 from webmon.compare.places import place
@@ -35,6 +37,10 @@ def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> tupl
             f"^{_escaped(line)}$" for line in (edit.new or edit.old).split("\n")[:_MOST_PLACES]
         )
     line = edit.new
+    if any(re.search(r"\d", line[a.new.end : b.new.start]) for a, b in pairwise(edit.swaps)):
+        # A steady number stands between the changing ones, and must stay in sight.
+        parts = (quieting_rule(replace(edit, swaps=[swap]), lambda _: None)[1] for swap in edit.swaps)
+        return "ignore_text", "|".join(parts)
     span = Span(edit.swaps[0].new.start, edit.swaps[-1].new.end)
     was = edit.old[edit.swaps[0].old.start : edit.swaps[-1].old.end]
     numeric = all(re.fullmatch(r"[\d.,: /-]+", value) for value in (was, span.of(line)))

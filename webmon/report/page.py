@@ -26,7 +26,7 @@ class PageHistory:
         latest = history.latest_run(site_id)
         given = latest.arguments if latest else {}
         select, ignore, ignore_text = (tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text"))
-        self._filters = Filters(select, ignore, ignore_text, given.get("links_only", False))
+        self.filters = Filters(select, ignore, ignore_text, given.get("links_only", False))
 
     def events(self) -> Iterator[Line]:
         yield [(self.url, "bold")]
@@ -74,6 +74,6 @@ class PageHistory:
         return versions[-1]
 
     def _document(self, version: Version) -> Document:
-        return read_stored(self._history.capture(version), self._filters).with_fields(
+        return read_stored(self._history.capture(version), self.filters).with_fields(
             field_lines(stored_values(version.results))
         )

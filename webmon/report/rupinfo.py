@@ -12,7 +12,7 @@ _ATTRIBUTES = {"changed": "URLS-Changed", "new": "URLS-New", "gone": "URLS-Delet
 _CHANGES = {attribute.lower().encode(): change for change, attribute in _ATTRIBUTES.items()}
 _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_OPENING = re.compile(rb"\s*@rupinfo\s*\{[ \t]*(\S+)", re.IGNORECASE)
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*@rupinfo\s*\{[ \t]*(\S+)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rb"\s*([\w-]+)\{(\d{1,12})\}:[ \t]")
 _CLOSING = re.compile(rb"\s*\}\s*")
 _ENTRY = re.compile(rb"\[(\d{1,11}),[^\]]*\][ \t]+(\S+)")
@@ -63,8 +63,17 @@ def _spelled(at: int) -> str:
 
 def read(data: bytes) -> list[Record]:
     """Every record in `data`, which must hold at least one and nothing else."""
+    try:
+        return _records(data)
+    except MalformedRecord:
+        if b"\r\n" not in data:
+            raise
+    return _records(data.replace(b"\r\n", b"\n"))  # an editor has changed the line ends, but not the counts
+
+
+def _records(data: bytes) -> list[Record]:
     records: list[Record] = []
-    at = 3 if data.startswith(b"\xef\xbb\xbf") else 0
+    at = 0
     while not records or at < len(data):
         opening = _OPENING.match(data, at)
         if not opening:

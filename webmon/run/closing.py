@@ -40,6 +40,7 @@ def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
             "runs": run.number,
             "hooks": run.hooks.names,
             "depth": run.depth_limit,
+            "cut_at": int(run.began_at) * run.frontier.is_cut,
             "not_found": probe.memory,
             "catch_all": probe.is_catch_all,
         }

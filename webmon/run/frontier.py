@@ -28,6 +28,7 @@ class Frontier:
         self._family_levels: Counter[str] = Counter()
         self.over_page_limit = 0
         self.over_length = 0
+        self.is_cut = False  # the site goes on past the depth limit
         self.endless: dict[str, str] = {}  # for each family that was cut, the first address left out
 
     def __contains__(self, url: str) -> bool:
@@ -39,6 +40,9 @@ class Frontier:
     def add(self, urls: Iterable[str], depth: int) -> None:
         if self.reaches(depth):
             self._found[depth].update(urls)
+
+    def unseen(self, urls: Iterable[str]) -> set[str]:
+        return set(urls) - self._seen
 
     def claim(self, url: str) -> bool:
         """Admits a page out of turn, as when a redirect has already led to it."""

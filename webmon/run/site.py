@@ -1,6 +1,7 @@
 """Everything that belongs to one site's run."""
 
 import json
+import time
 from collections import deque
 from dataclasses import astuple, dataclass, replace
 from functools import partial
@@ -28,6 +29,7 @@ from webmon.run.pages import Difference, Page, Sample, Visit
 from webmon.run.route import Route
 from webmon.run.spool import Spool
 from webmon.run.survey import Survey
+from webmon.store.hints import Hint
 from webmon.store.hold import SiteHold
 from webmon.store.rows import PageState, State
 from webmon.store.staging import Staging
@@ -62,7 +64,7 @@ class SiteRun:
         depth_limit: int,
         window: int,
         hooks: HookUse,
-        only: list[str] | None = None,
+        only: list[Hint] | None = None,
     ) -> None:
         self.cookies = Cookies(arguments.start, arguments.credentials)
         self.staging = Staging(hold, arguments.start, arguments.as_given() | {"depth": depth_limit})
@@ -82,6 +84,7 @@ class SiteRun:
         self.skew = 0.0  # how far the server's clock is ahead of ours
         self.why_down = ""
         self.skipped = 0
+        self.began_at = time.time()
         self._shells = 0
         self.number: int = self.staging.site.memory.get("runs", 0) + 1  # among the site's finished runs
         self._home_captures: list[Capture] = []
@@ -108,11 +111,15 @@ class SiteRun:
         else:
             self._start_from(only)
 
-    def _start_from(self, named: list[str]) -> None:
+    def _start_from(self, named: list[Hint]) -> None:
+        """Where the depth limit cut the last crawl, an unknown page is news only if it has been made since."""
         spelled = {likeness(url): url for url in self.watched}  # a sender says /a/index.html for /a/
+        cut_at = self.staging.site.memory.get("cut_at", 0)
         self.route.entrances.update(self.route.hops)
-        for url in (each if each in self.watched else spelled.get(likeness(each), each) for each in named):
-            self.frontier.add([url], self.watched.get(url, 1))
+        for given, new_at in named:
+            url = given if given in self.watched else spelled.get(likeness(given), given)
+            if url in self.watched or (new_at >= cut_at and not self.public):
+                self.frontier.add([url], self.watched.get(url, 1))
 
     @property
     def pending(self) -> int:
@@ -245,8 +252,12 @@ class SiteRun:
         if self.arguments.filters.assets:  # they are part of the page, so they add no depth
             self.route.embed(source.assets)
             self.frontier.add(source.assets, visit.depth)
-        if self.frontier.reaches(visit.depth + 1) and self.arguments.scope != "page" and self.hooks.follows_links:
+        if self.arguments.scope == "page" or not self.hooks.follows_links:
+            return
+        if self.frontier.reaches(visit.depth + 1):
             self.frontier.add(source.links, visit.depth + 1)
+        elif not self.frontier.is_cut:
+            self.frontier.is_cut = any(map(self.route.admits, self.frontier.unseen(source.links)))
 
     def hold(self, page: Page) -> bool:
         """Takes the page out of the pipelines' way for now, and says so, unless its verdict is plain already."""

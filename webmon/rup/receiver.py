@@ -19,7 +19,7 @@ from webmon.run.frontier import LONGEST_URL
 from webmon.run.scope import Scope
 from webmon.rup.inbox import Inbox
 from webmon.store.database import Database
-from webmon.store.hints import Hints, Senders, token_hash
+from webmon.store.hints import Hint, Hints, Senders, token_hash
 from webmon.store.watches import Watches
 
 LARGEST = 10_000_000  # bytes
@@ -74,24 +74,26 @@ class Receiver:
             records = rupinfo.read(body)
         except rupinfo.MalformedRecord as error:
             return 400, str(error)
-        urls = [normalise(entry.url) for record in records for entry in record.entries]
+        entries = [entry for record in records for entry in record.entries]
+        urls = [normalise(entry.url) for entry in entries]
         if site and not all(
             url and _is_within(url, site) for url in [*urls, *(normalise(record.site) for record in records)]
         ):
             return 403, f"This token is for {site} only."
         self._inbox.keep(body)
-        if hinted := self._hinted({url for url in urls if url and len(url) <= LONGEST_URL}):
+        named = zip(urls, (entry.at * (entry.change == "new") for entry in entries), strict=True)
+        if hinted := self._hinted({Hint(url, at) for url, at in named if url and len(url) <= LONGEST_URL}):
             Hints(self._database).add(hinted)
         return 200, "OK"
 
-    def _hinted(self, urls: set[str]) -> dict[int, list[str]]:
+    def _hinted(self, named: set[Hint]) -> dict[int, list[Hint]]:
         hinted = defaultdict(list)
-        for url in urls:
+        for url, new_at in named:
             labels = host_of(url).split(".")
             for host in (".".join(labels[at:]) for at in range(len(labels))):
                 for site_id, starts, scope in self._scopes.get(host, ()):
                     if url in scope or likeness(url) in starts:
-                        hinted[site_id].append(url)
+                        hinted[site_id].append(Hint(url, new_at))
         return hinted
 
     def _refresh(self) -> None:

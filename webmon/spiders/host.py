@@ -19,6 +19,7 @@ from webmon.run.judge import Judge
 from webmon.run.pages import Page, Visit
 from webmon.run.sampler import ERRAND, RUN, Errand, Sampler
 from webmon.run.site import HookUse, SiteRun
+from webmon.store.hints import Hint
 from webmon.store.hold import SiteHold
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class HostSpider(CrawlSpider):
         arguments: Arguments,
         depth_limit: int,
         concurrency: int = 0,
-        only: list[str] | None = None,
+        only: list[Hint] | None = None,
     ) -> SiteRun:
         marks = tuple(f"{hook.mark} {hook.wanted}" for hook in self.hooks)
         hooks = HookUse(

@@ -37,6 +37,8 @@ class Engines:
             if before is None:
                 connection.execute(insert(engines).values(url=url, target=target, only=only, bases=[]))
                 return
+            if target == f"rup+{url}":  # no token or key was given, so the present one stays
+                target = before
             connection.execute(update(engines).where(engines.c.url == url).values(target=target, only=only))
             theirs = (deliveries.c.target == before, deliveries.c.watch_id.is_(None))
             connection.execute(update(deliveries).where(*theirs).values(target=target))

@@ -3,17 +3,23 @@
 import hashlib
 import secrets
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from webmon.store.database import Database
 from webmon.store.schema import hints, senders, sites
 
-_OF_SITE = select(hints.c.id, hints.c.url).where(hints.c.site_id == bindparam("site"))
+_OF_SITE = select(hints.c.id, hints.c.url, hints.c.new_at).where(hints.c.site_id == bindparam("site"))
 
 
-def hints_of(connection: Connection, site_id: int) -> dict[int, str]:
-    return {row.id: row.url for row in connection.execute(_OF_SITE, {"site": site_id})}
+class Hint(NamedTuple):
+    url: str
+    new_at: float  # 0 unless the notice calls it new
+
+
+def hints_of(connection: Connection, site_id: int) -> dict[int, Hint]:
+    return {row.id: Hint(row.url, row.new_at) for row in connection.execute(_OF_SITE, {"site": site_id})}
 
 
 def drop_hints(connection: Connection, site_id: int, up_to: int) -> None:
@@ -25,10 +31,11 @@ class Hints:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, urls_by_site: Mapping[int, list[str]]) -> None:
+    def add(self, by_site: Mapping[int, list[Hint]]) -> None:
         with self._database.writing() as connection:
             connection.execute(
-                insert(hints), [{"site_id": site, "url": url} for site, urls in urls_by_site.items() for url in urls]
+                insert(hints),
+                [{"site_id": site, **each._asdict()} for site, named in by_site.items() for each in named],
             )
 
     def homes(self) -> dict[int, str]:

@@ -170,6 +170,7 @@ hints = Table(
     Column("id", Integer, primary_key=True),
     Column("site_id", ForeignKey("sites.id"), nullable=False, index=True),
     Column("url", Text, nullable=False),
+    Column("new_at", Double, nullable=False),  # 0 unless the notice calls it new
     sqlite_autoincrement=True,
 )
 

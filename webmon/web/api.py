@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from webmon.compare.edits import added_lines, removed_lines
+from webmon.compare.places import edit_key
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown
 from webmon.report.model import as_json, build_report
@@ -80,7 +81,7 @@ class Trial(Reading):
 
 class Line(BaseModel):
     url: str
-    line: int = Field(description="An edit's line, as /runs/{run_id}/entries gives it")
+    edit: str = Field(description="An edit's key, as /runs/{run_id}/entries gives it")
 
 
 def _page(listed: Paged[Any], describe: Any = asdict) -> Json:
@@ -100,7 +101,7 @@ def _site(site: SiteLine) -> Json:
 
 
 def _entry(record: ChangeRecord) -> Json:
-    edits = [{"line": edit.new_at, "old": edit.old, "new": edit.new, "moved": edit.moved} for edit in record.edits]
+    edits = [{"key": edit_key(edit), "old": edit.old, "new": edit.new, "moved": edit.moved} for edit in record.edits]
     facts = {name: getattr(record, name) for name in ("url", "change", "checked_at", "title", "error")}
     return facts | {"edits": edits, "noise": list(map(asdict, record.noise))}
 
@@ -216,9 +217,7 @@ def entries(office: At, run_id: Id, number: PageNumber = 1) -> Json:
 @routes.post("/runs/{run_id}/ignore", status_code=201)
 def ignore(office: At, run_id: Id, changed: Line) -> Json:
     """Adds the rule that quiets a changed line, and gives it."""
-    run = found(office.history.run(run_id))
-    argument, value = office.rule_for(run, changed.url, changed.line)
-    office.set_rule(run.site_id, argument, value, wanted=True)
+    argument, value = office.ignore(found(office.history.run(run_id)), changed.url, changed.edit)
     return {argument: value}
 
 

@@ -153,10 +153,8 @@ def read_all(office: At) -> Response:
 
 
 @routes.post("/runs/{run_id}/ignore")
-def ignore(office: At, run_id: Id, url: Text, line: Annotated[int, Form()]) -> Response:
-    run = found(office.history.run(run_id))
-    argument, value = office.rule_for(run, url, line)
-    office.set_rule(run.site_id, argument, value, wanted=True)
+def ignore(office: At, run_id: Id, url: Text, edit: Text) -> Response:
+    argument, value = office.ignore(found(office.history.run(run_id)), url, edit)
     return see(f"/runs/{run_id}", argument=argument, value=value)
 
 

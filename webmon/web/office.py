@@ -1,5 +1,6 @@
 """What the operator can do. The pages and the API are two faces of it."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -8,11 +9,9 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi import Path as InPath
 
-from webmon.compare.places import Signer
-from webmon.compare.restless import quieting_rule
+from webmon.compare.places import Signer, edit_key
 from webmon.compare.sitewide import SitewideChange
 from webmon.config import Config
-from webmon.content.locate import selector_for
 from webmon.errors import WebmonError
 from webmon.report.page import PageHistory
 from webmon.run.arguments import Arguments
@@ -24,10 +23,12 @@ from webmon.store.rows import Change, ChangeRecord, Outcome, Run
 from webmon.store.watches import Watch, Watches
 from webmon.watching import registry
 from webmon.watching.public import PublicDesk
+from webmon.web.ignoring import Rule, rule_for
 from webmon.web.security import Keys
 
 Row = TypeVar("Row")
 PER_PAGE = 25
+_TRIED_ON = 50  # other pages, before a rule is made
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,13 @@ class Office:
     def add(self, order: registry.Order) -> tuple[int, list[str]]:
         """The site's id, and the signing secrets of its new webhooks."""
         with self.watches.editing() as editor:
-            results = registry.register(editor, order)
-            asked = Arguments.parse(order.arguments)
-            return editor.site(asked.start, asked.name, order.public)[0], [
-                each.secret for each, new in results if new and each.secret
-            ]
+            results, asked = registry.register(editor, order), Arguments.parse(order.arguments)
+            if order.wishes and not order.targets and not any(new for _, new in results):  # this undoes the edit
+                raise WebmonError(
+                    "This site is already watched. Say whom to tell, or edit its watch to give it other options."
+                )
+            secrets = [each.secret for each, new in results if new and each.secret]
+            return editor.site(asked.start, asked.name, order.public)[0], secrets
 
     def edit(self, watches: list[Watch], arguments: Mapping[str, Any], wishes: Mapping[str, Any]) -> None:
         with self.watches.editing() as editor:
@@ -99,11 +102,15 @@ class Office:
                 ]
         return sitewide, listed
 
-    def rule_for(self, run: Run, url: str, line: int) -> tuple[str, str]:
-        """The argument and value that would ignore the edit at this line of a changed page."""
+    def ignore(self, run: Run, url: str, key: str) -> Rule:
+        """Adds the rule that quiets this edit of a changed page."""
         page = self.page(run.site_id, url)
-        edits = [edit for edit in found(page.records.get(run.id)).edits if edit.new_at == line and not edit.is_field]
-        return quieting_rule(found(edits)[-1], partial(selector_for, page.capture(run.id)))
+        edits = [edit for edit in found(page.records.get(run.id)).edits if edit_key(edit) == key and not edit.is_field]
+        stored = [version for version, _ in self.history.site_as_of(run.site_id, time.time()) if version.url != url]
+        others = [self.history.capture(version) for version in stored[:: len(stored) // _TRIED_ON + 1]]
+        rule = rule_for(found(edits)[0], page.capture(run.id), others, page.filters)
+        self.set_rule(run.site_id, *rule, wanted=True)
+        return rule
 
     def set_rule(self, site_id: int, argument: str, value: str, wanted: bool) -> None:
         watches = self.watches.of_site(site_id)

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
 from webmon.compare.edits import Edit
+from webmon.compare.places import edit_key
 from webmon.notify.targets import shown
 from webmon.report.html import templates
 from webmon.report.rows import Row, rows
@@ -29,7 +30,7 @@ def relative(at: float) -> str:
     return f"in {spelled}" if seconds > 0 else f"{spelled} ago"
 
 
-def address(path: str, **query: Any) -> str:
+def address(path: str, /, **query: Any) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given)}" if given else path
 
@@ -59,7 +60,7 @@ def side_by_side(listed: list[Row]) -> list[tuple[Row | None, Row | None]]:
 def environment() -> Environment:
     made = templates(PackageLoader("webmon.web"))
     made.globals.update(
-        {helper.__name__: helper for helper in (relative, address, screen_rows, side_by_side, shown, gist)}
+        {helper.__name__: helper for helper in (relative, address, screen_rows, side_by_side, shown, gist, edit_key)}
     )
     return made
 
@@ -80,5 +81,5 @@ def screen(request: Request, template: str, status: int = 200, **values: Any) ->
     return HTMLResponse(environment().get_template(f"{template}.html").render(shared | values), status)
 
 
-def see(path: str, **query: Any) -> RedirectResponse:
+def see(path: str, /, **query: Any) -> RedirectResponse:
     return RedirectResponse(address(path, **query), 303)
