@@ -87,7 +87,7 @@ def test_the_operators_path(site, webmon, mailbox, tab):
         tab.get_by_label("Compare only").fill("")
         mailbox.answers["ann@example.org"] = "451 Later"
         tab.get_by_label("Tell").press("Enter")
-        expect(tab.get_by_text("1 error")).to_be_visible()
+        expect(tab.get_by_text("1 error", exact=True)).to_be_visible()
 
         site.pages = orchard(edited=True)
         tab.get_by_role("button", name="Check now").click()
