@@ -59,6 +59,8 @@ class Signer:
             before, after = before.rpartition("<")[0], after.partition(">")[2]
         # A word that the old line lacks is a difference of its own, such as a counter.
         was = edit.old[max(0, swap.old.start - 2 * _REACH) : swap.old.end + 2 * _REACH]
+        if len(was) > _LONGEST:
+            was = f"{was[: 2 * _REACH]} {was[-2 * _REACH :]}"
         steady = {"*", *words(was)} if has_digit(before + after) else None
         left, right = (
             [

@@ -57,6 +57,9 @@ class Sqlite(Backend):
     def _tune(connection: Any, _: Any) -> None:
         # A power cut may then undo the last commits, each as a whole; their changes are reported again.
         connection.execute("PRAGMA synchronous=NORMAL")
+        # Bodies are indexed by digest, so each batch of a large site touches the whole index.
+        connection.execute("PRAGMA cache_size=-32768")
+        connection.execute("PRAGMA wal_autocheckpoint=16384")
 
     def lock(self, name: str, wait: bool) -> Lock | None:
         lock = FileLock(self._home / "locks" / name, thread_local=False)

@@ -141,7 +141,11 @@ class Staging:
 
     def stage_change(self, record: ChangeRecord) -> None:
         row = {name: getattr(record, name) for name in ("url", "change", "checked_at", "depth", "title", "error")}
-        row |= {"section": int(record.section), "noisy": bool(record.noise), "words": record.words}
+        row |= {
+            "section": int(record.section),
+            "noisy": bool(record.noise),
+            "words": "" if self.baseline else record.words,
+        }
         detail = pack_detail(record.edits, record.noise)
         self._bytes += len(detail or b"")
         self._stage(changes, {"run_id": self.run_id, "detail": detail, **row})
