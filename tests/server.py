@@ -15,6 +15,7 @@ class Answer:
     status: int = 200
     headers: dict = field(default_factory=dict)
     wait: float = 0
+    raw: bytes | None = None  # the whole answer, head and all; the connection then closes
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Asked:
     arrived: float
     method: str = "GET"
     body: bytes = b""
+    client: str = ""
     status: int = 0
 
 
@@ -62,7 +64,7 @@ class Site(ThreadingHTTPServer):
     request_queue_size = 128
     daemon_threads = True
 
-    def __init__(self, host="127.0.0.1", certificate=None):
+    def __init__(self, host="127.0.0.1", certificate=None, tls=None):
         super().__init__((host, 0), _Handler)
         self.pages = {}
         self.otherwise = Answer("No such page", 404)
@@ -74,10 +76,11 @@ class Site(ThreadingHTTPServer):
         self.counts = {}
         self.guard = threading.Lock()
         if certificate:
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            certificate.configure_cert(context)
-            self.socket = context.wrap_socket(self.socket, server_side=True)
-        self.origin = f"{'https' if certificate else 'http'}://{host}:{self.server_port}"
+            tls = tls or ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            certificate.configure_cert(tls)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://{host}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *details):
@@ -107,7 +110,14 @@ class _Handler(BaseHTTPRequestHandler):
         with site.guard:
             count = site.counts[self.path] = site.counts.get(self.path, 0) + 1
             asked = Asked(
-                self.path, self.headers, count, site.clock or time.time(), time.monotonic(), self.command, sent
+                self.path,
+                self.headers,
+                count,
+                site.clock or time.time(),
+                time.monotonic(),
+                self.command,
+                sent,
+                self.client_address[0],
             )
             site.asked.append(asked)
             site.at_once += 1
@@ -123,6 +133,10 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_POST = do_GET
 
     def _send(self, asked, answer):
+        if answer.raw is not None:
+            self.close_connection = True
+            self.wfile.write(answer.raw)
+            return
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
         headers = {"Date": formatdate(asked.clock, usegmt=True), "Content-Type": "text/html; charset=utf-8"}
         asked.status = answer.status

@@ -85,6 +85,24 @@ def postgres_server():
             server.wait()
 
 
+@contextmanager
+def listening(command, port):
+    """Runs a server until the block ends."""
+
+    def answers():
+        assert server.poll() is None, f"{command[0]} did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+    try:
+        wait_until(answers)
+        yield
+    finally:
+        server.terminate()
+        server.wait()
+
+
 class Scrapyd:
     def __init__(self, python, folder, env):
         self.folder, self.port = folder, free_port()

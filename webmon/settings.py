@@ -45,7 +45,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "webmon.middlewares.redirects.RedirectMiddleware": 600,
     "webmon.middlewares.cookies.CookieMiddleware": 700,
     "webmon.middlewares.credentials.CredentialsMiddleware": 710,
-    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "webmon.middlewares.proxy.ProxyMiddleware": 750,
     "webmon.middlewares.pace.PaceMiddleware": 950,
 }
 SPIDER_MIDDLEWARES_BASE = {

@@ -28,7 +28,19 @@ _VAGUE_TYPES = (
     "application/download",
     "application/force-download",
 )
+_LIST_ITEM = re.compile(r'(?:[^,"]|"[^"]*")+')
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
 _FEED_ROOT = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<(?:rss|(?:\w+:)?feed|rdf:RDF[^>]*purl\.org/rss)\b")
+
+
+def one_content_type(said: str) -> str:
+    """Of several, a browser takes the last that names a type, with the parameters last given for that type."""
+    chosen = ""
+    for each in _LIST_ITEM.findall(said) if "," in said else ():
+        kind = media_type(each)
+        if _MEDIA_TYPE.fullmatch(kind) and (";" in each or kind != media_type(chosen)):
+            chosen = each.strip()
+    return chosen or said
 
 
 def has_bulky_ending(url: str) -> bool:

@@ -1,6 +1,9 @@
 """Undoes Content-Encoding. Unlike aiohttp's and Scrapy's decoders, these notice a stream that was cut off."""
 
+import struct
 import zlib
+from contextlib import suppress
+from typing import Any
 
 import brotli
 from scrapy.exceptions import DownloadFailedError
@@ -34,9 +37,24 @@ def _undo(data: bytes, encoding: str, limit: int) -> bytes:
     while data.startswith(magic) and limit > 0:  # one stream may follow another
         stream = zstd.ZstdDecompressor() if encoding == "zstd" else zlib.decompressobj(-15 if bare else 47)
         piece = stream.decompress(data, limit)
-        pieces.append(_checked(piece, stream.eof, limit))
+        finished = stream.eof or (encoding != "zstd" and not bare and _lacks_only_its_checksum(stream, piece, magic))
+        pieces.append(_checked(piece, finished, limit))
         data, limit = stream.unused_data, limit - len(piece)
     return b"".join(pieces)
+
+
+def _lacks_only_its_checksum(stream: Any, output: bytes, magic: bytes) -> bool:
+    """Some servers drop the last bytes. The content is whole if the right checksum would end the stream."""
+    if magic == b"\x1f\x8b":
+        trailer = struct.pack("<II", zlib.crc32(output), len(output) % 2**32)
+    else:
+        trailer = struct.pack(">I", zlib.adler32(output))
+    for at in range(len(trailer)):
+        trial = stream.copy()
+        with suppress(zlib.error):
+            if not trial.decompress(trailer[at:], 1) and trial.eof:
+                return True
+    return False
 
 
 def _checked(output: bytes, finished: bool, limit: int) -> bytes:

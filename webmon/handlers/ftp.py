@@ -43,11 +43,11 @@ class FtpHandler(LimitedHandler):
             if fresh:
                 await client.connect(server.hostname, server.port or 21)
                 await client.login(*login.encode().decode("latin-1").split(":", 1))
-            response = await self._fetch(client, request, path)
+            response = await self._fetch_or_miss(client, request, path)
             idle.append(client)
             client = None
         except aioftp.StatusCodeError as error:
-            return _refused(request, str(error.received_codes[-1]), " ".join(error.info).strip())
+            raise _refusal(error) from None
         except TimeoutError:
             raise
         except OSError as error:
@@ -62,12 +62,31 @@ class FtpHandler(LimitedHandler):
                 client.close()
         return response
 
+    async def _fetch_or_miss(self, client: Any, request: Request, path: str) -> Response:
+        """550 stands for "missing" and for "not allowed" alike, so the folder's listing decides."""
+        import aioftp
+
+        try:
+            return await self._fetch(client, request, path)
+        except aioftp.StatusCodeError as error:
+            if error.received_codes[-1] != "550" or not await self._is_missing(client, PurePosixPath(path)):
+                raise
+        return answer(request, status=404)
+
+    async def _is_missing(self, client: Any, path: PurePosixPath) -> bool:
+        while path != path.parent:
+            entered, _ = await client.command(f"CWD {path.parent}", ("2xx", "5xx"))
+            if entered.matches("2xx"):
+                name = quote(path.name.encode("latin-1")).encode()
+                return {name, name + b"/"}.isdisjoint((await self._listing(client)).split())
+            path = path.parent
+        return False
+
     async def _fetch(self, client: Any, request: Request, path: str) -> Response:
-        entered, said = await client.command(f"CWD {path}", ("2xx", "5xx"))
+        expected = "2xx" if path.endswith("/") else ("2xx", "5xx")
+        entered, _ = await client.command(f"CWD {path}", expected)
         if entered.matches("2xx"):
             return answer(request, LISTING, await self._listing(client))
-        if path.endswith("/"):
-            return _refused(request, str(entered), " ".join(said))
         if is_bulky(request.url, ""):
             await client.command("TYPE I", "200")
             _, size = await client.command(f"SIZE {path}", "213")
@@ -94,11 +113,8 @@ class FtpHandler(LimitedHandler):
         return "\n".join(sorted(names)).encode()
 
 
-def _refused(request: Request, code: str, said: str) -> Response:
+def _refusal(error: Any) -> Exception:
+    code, said = str(error.received_codes[-1]), " ".join(error.info).strip()
     if code == "530":  # its text may repeat the user's name
-        raise Refusal("the FTP server refused the login (530)")
-    if code == "550" and not any(word in said.lower() for word in ("permission", "denied", "privilege")):
-        return answer(request, status=404)
-    raise (DownloadFailedError if code.startswith("4") else Refusal)(
-        f"the FTP server answered {code} {said.strip()[:100]}"
-    )
+        return Refusal("the FTP server refused the login (530)")
+    return (DownloadFailedError if code.startswith("4") else Refusal)(f"the FTP server answered {code} {said[:100]}")

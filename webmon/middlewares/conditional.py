@@ -1,5 +1,6 @@
 """Conditional requests, and the server's clock that they go by."""
 
+import re
 import time
 import zlib
 
@@ -11,6 +12,7 @@ from webmon.run.sampler import ERRAND, RUN, Errand, header, http_date
 
 _TRUSTED_FOR = 7 * DAY
 _SPREAD = DAY  # so that a site's full reads do not all fall on one run
+_COMPRESSED = re.compile(r'(?:--?|;)(?:gzip|br|deflate|zstd)(?="$)')
 
 
 class ConditionalMiddleware:
@@ -26,7 +28,7 @@ class ConditionalMiddleware:
         if not -DAY < time_since(known.read_at, known.skew, errand.run.skew) < trusted_for:
             return
         if known.etag and known.etag.isascii():
-            request.headers[b"If-None-Match"] = known.etag
+            request.headers[b"If-None-Match"] = _spellings(known.etag)
         elif known.last_modified:
             request.headers[b"If-Modified-Since"] = known.last_modified
 
@@ -35,3 +37,9 @@ class ConditionalMiddleware:
         if run and (served := http_date(header(response, b"Date"))):
             run.skew = served - time.time()
         return response
+
+
+def _spellings(etag: str) -> str:
+    """Apache adds -gzip to the tag of what it compresses, and then matches only the tag without it."""
+    plain = _COMPRESSED.sub("", etag)
+    return etag if plain == etag else f"{plain}, {etag}"

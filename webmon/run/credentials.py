@@ -11,7 +11,7 @@ from w3lib.encoding import html_to_unicode
 
 from webmon.errors import WebmonError
 
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([\x20-\x7e]*)", re.ASCII)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([^\x00-\x1f\x7f\ud800-\udfff]*)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Credentials:
         if self.auth and (":" not in self.auth or re.search(r"[\r\n\0]", self.auth)):
             raise WebmonError("auth must be user:password.")
         if not all(_HEADER.fullmatch(header.strip()) for header in self.headers):
-            raise WebmonError('Each of headers must be "Name: value", in ASCII.')
+            raise WebmonError('Each of headers must be "Name: value", on one line.')
 
     def __bool__(self) -> bool:
         return bool(self.auth or self.headers or self.cookies)

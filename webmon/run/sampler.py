@@ -27,6 +27,7 @@ from webmon.run.site import SiteRun
 
 ERRAND = "webmon_errand"
 RUN = "webmon_run"
+FOR_A_PAGE = "webmon_for_a_page"  # a large file is then watched by its headers
 REDIRECTS = (301, 302, 303, 307, 308)
 _SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\bsso\b|saml|oauth|authorize|/auth\b", re.IGNORECASE)
 _LONGEST_LOGIN_PAGE = 3_000  # characters
@@ -65,7 +66,8 @@ class Errand:
 
     def request(self, url: str | None = None, **options: Any) -> Request:
         url = url or self.visit.url
-        return Request(url, meta=run_meta(self.run, url) | {ERRAND: self}, dont_filter=True, **options)
+        meta = run_meta(self.run, url) | {ERRAND: self, FOR_A_PAGE: self.is_for_a_page}
+        return Request(url, meta=meta, dont_filter=True, **options)
 
 
 def run_meta(run: SiteRun, url: str) -> dict[str, Any]:
