@@ -16,7 +16,7 @@ def test_a_baseline_then_no_news_then_each_verdict(site, webmon):
         "checked_at": "", "change": "new", "checksum": "", "previous_checksum": None, "added": [], "removed": [],
         "noise": [], "error": None, "results": {},
     }  # fmt: skip
-    assert len(first.said.splitlines()) == 1
+    assert first.said.splitlines()[1:] == ["  Not followed past depth 2: 1 link. Try --depth 3."]
     assert webmon.crawl(site.url()).remarks == {}
 
     site.pages["/prices"] = shop()["/prices"].replace("24", "26")
@@ -82,7 +82,7 @@ def test_every_kind_of_link_is_followed_but_nofollow(site, webmon):
 def test_nothing_off_the_site_is_asked_for(site, other_site, webmon, tmp_path):
     (tmp_path / "secret").write_text("hush")
     local = f"file://127.0.0.1{tmp_path}/secret"
-    site.pages = {"/": page("", other_site.url(), "/out", "/local", local), "/robots.txt": moved(other_site.url())}
+    site.pages = {"/": page("", other_site.url(), "/out", "/local", local)}
     site.pages |= {"/out": moved(other_site.url("/one")), "/local": moved(local)}
     assert webmon.crawl(site.url()).verdicts == dict.fromkeys(["/", "/out", "/local"], "new")
     site.pages["/out"] = moved(other_site.url("/two"))

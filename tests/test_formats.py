@@ -198,7 +198,7 @@ def test_sitemaps_reach_pages_that_nothing_links_to(site, other_site, webmon):
 
     site.pages = {
         "/": page(""),
-        "/robots.txt": text(f"Sitemap: {site.url('/index.xml')}"),
+        "/robots.txt": text(f"# Sitemap: {site.url('/old.xml')}\nSitemap: {site.url('/index.xml')}"),
         "/index.xml": text(
             listing(
                 "sitemapindex", "sitemap", *map(site.url, ["/index.xml", "/a.xml.gz", "/lost.xml"]), other_site.url()
@@ -210,8 +210,15 @@ def test_sitemaps_reach_pages_that_nothing_links_to(site, other_site, webmon):
         ),
         "/lonely": page("<p>Alone</p>"),
     }
+    feed = f"<rss><channel><link>{site.url('/no')}</link><item><link>{site.url('/fed')}</link></item></channel></rss>"
+    atom = f"<feed xmlns='http://www.w3.org/2005/Atom'><entry><link href='{site.url('/late')}'/></entry></feed>"
+    other_site.pages["/"] = text(feed, "application/rss+xml")
+    site.pages |= {"/fed": page("<p>Fed</p>"), "/late": page("<p>Late</p>"), "/lost.xml": Answer("", 500)}
     crawl = webmon.crawl(site.url(), sitemap=1)
-    assert set(crawl.verdicts) == {"/", "/lonely"} and "/lost.xml" in crawl.said and other_site.asked == []
+    assert set(crawl.verdicts) == {"/", "/lonely", "/fed"} and "/lost.xml" in crawl.said
+    assert [asked.path for asked in other_site.asked] == ["/robots.txt", "/"] and site.requests("/old.xml") == []
+    site.pages["/lost.xml"] = text(atom, "application/atom+xml")
+    assert webmon.crawl(site.url(), sitemap=1).verdicts == dict.fromkeys([*crawl.verdicts, "/late"], "unchanged")
 
 
 def test_links_only_is_the_set_of_links(site, webmon):

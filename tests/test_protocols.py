@@ -13,7 +13,7 @@ from pyftpdlib.handlers import FTPHandler
 from pyftpdlib.ioloop import IOLoop
 from pyftpdlib.servers import FTPServer
 from server import moved, page
-from services import program
+from services import free_port, listening, program
 
 
 @pytest.fixture
@@ -54,6 +54,35 @@ def ftp(root):
     yield server
     stop.set()
     thread.join()
+
+
+def test_a_listed_file_that_cannot_be_read_is_an_error_and_not_gone(root, webmon, tmp_path):
+    """vsftpd says the same of both."""
+    if os.geteuid():
+        pytest.skip("vsftpd needs root")
+    port, conf = free_port(), tmp_path / "vsftpd.conf"
+    options = f"listen=YES listen_address=127.0.0.1 listen_port={port} anonymous_enable=YES anon_root={root}"
+    conf.write_text(
+        "\n".join(
+            [
+                *options.split(),
+                "ftp_username=daemon",
+                f"secure_chroot_dir={tmp_path}",
+                "seccomp_sandbox=NO",
+                "isolate=NO",
+                "isolate_network=NO",
+            ]
+        )
+    )
+    (root / "old.txt").write_text("Old")
+    with listening([program("vsftpd", "/usr/sbin"), conf], port):
+        webmon.crawl(f"ftp://127.0.0.1:{port}/")
+        (root / "old.txt").unlink()
+        for name in ("hours.txt", "docs"):
+            (root / name).chmod(0)
+        remarks = webmon.crawl(f"ftp://127.0.0.1:{port}/").remarks
+    errors = ["/hours.txt", "/docs/", "/docs/fees.txt", "/docs/deep/"]
+    assert remarks == {"/": "changed", "/old.txt": "gone"} | dict.fromkeys(errors, "error")
 
 
 def test_ftp_listings_and_files(ftp, root, webmon):

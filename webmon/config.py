@@ -24,6 +24,7 @@ class Config:
     home: Path
     database_url: str = field(default="", repr=False)
     browser: str = ""
+    accept_language: str = ""
     ca_file: Path | None = None
     changes_only: bool = False
     max_pages: int = 100_000

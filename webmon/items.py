@@ -38,4 +38,4 @@ class PageItem:
         verdict = self.page.verdict
         read = verdict.sample.document if verdict and not verdict.error else None
         source = read or self.page.visit.stored
-        return list(source.links) if source else []
+        return list(source.leads.links) if source else []

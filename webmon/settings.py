@@ -19,6 +19,7 @@ DEPTH_LIMIT = 2
 DOWNLOAD_MAXSIZE = 20 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
 RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
+RETRY_HTTP_CODES = [408, 500, 502, 503, 504, 522, 524]  # a 429 is the pace's business
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 
 # Nothing listens, and no local file is opened.

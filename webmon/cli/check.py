@@ -13,6 +13,7 @@ def check(
     scope: options.Scope = None,
     allow: options.Allow = None,
     deny: options.Deny = None,
+    allow_actions: options.AllowActions = None,
     select: options.Select = None,
     ignore: options.Ignore = None,
     ignore_text: options.IgnoreText = None,

@@ -28,8 +28,9 @@ Depth = Annotated[
     typer.Option(min=0, max=10**6, metavar="N", help="Links to follow from the start; 0 is no limit. [default: 2]"),
 ]
 Scope = Annotated[str | None, typer.Option(metavar="site|domain|path|page", help="How far to go. [default: site]")]
-Allow = Annotated[list[str] | None, several("REGEX", "Follow only addresses that match.")]
+Allow = Annotated[list[str] | None, several("REGEX", "Follow only addresses that match, views of other pages too.")]
 Deny = Annotated[list[str] | None, several("REGEX", "Follow no address that matches.")]
+AllowActions = Annotated[list[str] | None, several("REGEX", "Follow addresses that match although they seem to act.")]
 Select = Annotated[list[str] | None, several("CSS|XPATH", "Compare only this.")]
 Ignore = Annotated[list[str] | None, several("CSS|XPATH", "Compare all but this.")]
 IgnoreText = Annotated[list[str] | None, several("REGEX", "Leave out text that matches.")]

@@ -24,6 +24,9 @@ def report(
     ] = None,
     format: Annotated[Format, typer.Option(help="How to write it.")] = Format.TEXT,
     noise: Annotated[bool, typer.Option("--noise", help="In text, also list what was set aside and why.")] = False,
+    passed_over: Annotated[
+        bool, typer.Option("--passed-over", help="List the links that the site's last whole run did not follow.")
+    ] = False,
     settings: Settings = None,
 ) -> None:
     """Print what a run found."""
@@ -35,7 +38,9 @@ def report(
     chosen = history.run(run) if run else history.latest_run(site_id)
     if chosen is None or site_id not in (None, chosen.site_id):
         raise WebmonError(f"There is no {f'run {run}' if run else 'ended run'}{f' of {site}' if site else ''}.")
-    if format == Format.TEXT:
+    if passed_over:
+        _list_passed_over(history.passed_over(chosen.site_id), format)
+    elif format == Format.TEXT:
         show(text.full(build_report(history, chosen, whole_pages=False), noise), sys.stdout)
     elif format == Format.JSON:
         print(json.dumps(as_json(build_report(history, chosen)), indent=2))
@@ -45,3 +50,14 @@ def report(
         sys.stdout.buffer.write(render(build_report(history, chosen)).encode())
     else:
         sys.stdout.buffer.write(records.record_of(history, chosen))
+
+
+def _list_passed_over(passed: dict[str, str], format: Format) -> None:
+    from webmon.report import text
+
+    if format == Format.TEXT:
+        show(text.passed_over(passed), sys.stdout)
+    elif format == Format.JSON:
+        print(json.dumps([{"url": url, "why": why} for url, why in passed.items()], indent=2))
+    else:
+        raise WebmonError("--passed-over is written as text or json.")

@@ -68,6 +68,7 @@ def add(
     scope: options.Scope = None,
     allow: options.Allow = None,
     deny: options.Deny = None,
+    allow_actions: options.AllowActions = None,
     select: options.Select = None,
     ignore: options.Ignore = None,
     ignore_text: options.IgnoreText = None,
@@ -117,6 +118,7 @@ def edit(
     scope: options.Scope = None,
     allow: options.Allow = None,
     deny: options.Deny = None,
+    allow_actions: options.AllowActions = None,
     select: options.Select = None,
     ignore: options.Ignore = None,
     ignore_text: options.IgnoreText = None,
@@ -216,7 +218,7 @@ def list_(settings: Settings = None) -> None:
         tags = [first.name, "public" * first.public, f"{first.failed_runs} failed in a row" * bool(first.failed_runs)]
         tags += (
             f"{name} {each}"
-            for name in ("allow", "deny", "select", "ignore", "ignore_text")
+            for name in ("allow", "deny", "allow_actions", "select", "ignore", "ignore_text")
             for each in first.arguments[name]
         )
         tags += [f"scope {first.arguments['scope']}"] * (first.arguments["scope"] != "site")

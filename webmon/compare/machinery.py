@@ -18,6 +18,8 @@ _SIGNATURE = re.compile(
     r"|authenticity_token|form_key)=",
     re.IGNORECASE,
 )
+_ORDER = re.compile(r"[?&](action|do|task|mode)=|log[_-]?out", re.IGNORECASE)
+_TOKEN = re.compile(r"\w*token=", re.IGNORECASE)
 _RENDER_TIME = re.compile(
     r"(?:\b(?:generated|rendered|page (?:built|created|loaded|served)) in|\b(?:render|(?:page|script) (?:generation|execution|load)) time:?)"
     r" (\d+[.,]\d+ ?(?:s|secs?|seconds?)|\d+(?:[.,]\d+)? ?ms)\b(\W+(?:with )?\d+ (?:SQL |DB )?quer(?:y|ies))?",
@@ -52,6 +54,8 @@ def _why_alike(old: str, new: str) -> str:
         return "a cache-buster"
     if "sig=" in old and "sig=" in new:
         rules.append((_AZURE_SIGNATURE, rules[-1][1]))
+    if _ORDER.search(old):  # elsewhere a token may name a shared document
+        rules.append((_TOKEN, "a signature or token in a link"))
     if _IMAGE.match(old) or _IMAGE.match(new):
         rules.append((_IMAGE_BUSTER, "a cache-buster"))
     for pattern, reason in rules:

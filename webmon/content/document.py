@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -22,6 +23,15 @@ class Entry(NamedTuple):
 
     id: str
     first_line: int
+
+
+class Leads(NamedTuple):
+    """What the crawl needs of a page to go on from it. It is stored, so that a 304 leads to the same pages."""
+
+    links: tuple[str, ...] = ()
+    assets: tuple[str, ...] = ()
+    buttons: tuple[str, ...] = ()
+    wording: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Document:
     opaque_size: int | None = None  # set for a file that is compared by its bytes
     selected: bool | None = None  # whether `select` matched; None without one
     assets: tuple[str, ...] = ()  # embedded images, if they are asked for
+    buttons: tuple[str, ...] = ()  # links that act, by their markup; they are not among `links`
     entries: tuple[Entry, ...] = ()
     asks_for_password: bool = False
     field_count: int = 0  # the last so many lines are hooks' results
@@ -75,11 +86,25 @@ class Document:
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
     @cached_property
+    def wording(self) -> str:
+        """Equal for pages that say the same but for the lines with links. Empty where that tells nothing."""
+        return "" if self.selected is not None else wording_of(self.page_lines)
+
+    @property
+    def leads(self) -> Leads:
+        return Leads(self.links, self.assets, self.buttons, self.wording if self.links else "")
+
+    @cached_property
     def size(self) -> int:
         """How much there is to read, in characters."""
         if self.opaque_size is not None:
             return self.opaque_size
         return len(TARGET.sub("", "".join(self.page_lines)))
+
+
+def wording_of(lines: list[str], amended: Callable[[str], str] = str) -> str:
+    text = amended("\n".join([line for line in lines if "<" not in line]))
+    return text and hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 def media_type(content_type: str) -> str:

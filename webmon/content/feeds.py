@@ -15,6 +15,7 @@ def feed_document(url: str, found: dict[str, Any], filters: Filters) -> Document
         entries = sorted(entries, key=lambda entry: -entry["at"])
     title = " ".join(found["title"].split())
     lines, links, headings, spans = [title] * bool(title), list[str](), dict[str, int](), []
+    buttons: list[str] = []
     for entry in entries:
         anchors = "".join(f'<a href="{escape(link)}"></a>' for link in entry["links"])
         parts = dict.fromkeys(map(_markup, entry["parts"]))
@@ -23,8 +24,11 @@ def feed_document(url: str, found: dict[str, Any], filters: Filters) -> Document
         spans.append(Entry(entry["id"], len(lines)))
         lines += read.lines
         links += read.links
+        buttons += read.buttons
         headings |= dict.fromkeys(read.lines[:1], 1)
-    return Document(lines, tuple(dict.fromkeys(links)), title, headings=headings, entries=tuple(spans))
+    return Document(
+        lines, tuple(dict.fromkeys(links)), title, headings=headings, buttons=tuple(buttons), entries=tuple(spans)
+    )
 
 
 def _markup(detail: dict[str, str] | None) -> str:

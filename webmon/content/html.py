@@ -7,9 +7,11 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webmon.content.controls import is_button
 from webmon.content.document import TARGET, Document, visible
 from webmon.content.filters import Filters
 from webmon.content.layout import ROW, lines_and_headings, marked_text
+from webmon.content.refresh import refresh_target
 from webmon.content.selection import apply_filters
 from webmon.content.unseen import open_noscript_of_a_shell, remove_unseen
 from webmon.content.urls import LinkResolver, asset_address, resolve, without_tracking
@@ -17,13 +19,8 @@ from webmon.content.urls import LinkResolver, asset_address, resolve, without_tr
 _WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
 _EMBEDDED = re.compile(r"\[(?:image|video|audio|embed|object)\b[^\]]*\]")
-_LOG_OUT = re.compile(
-    r"(?<![a-z])(?:(?:log|sign)[ _-]?(?:out|off)|abmelden|(?:se )?d[ée]connecter|d[ée]connexion|cerrar[ _-]sesi[oó]n|uitloggen)(?![a-z])"
-    r"|выйти|ログアウト|退出登录|登出",
-    re.IGNORECASE,
-)
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
-_REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_TRAILS = ".dokuwiki .breadcrumbs .trace"  # of the pages last visited in a session, which are our own visits
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
 
 
@@ -47,9 +44,9 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
     title = _title(tree)
     forward = _refresh_target(tree, link, url)
     open_noscript_of_a_shell(tree)
-    anchors = _anchors(tree, link)
-    if filters.signed_in:
-        anchors = [(node, shown, None if _logs_out(node, shown) else address) for node, shown, address in anchors]
+    for trail in tree.css(_TRAILS) if filters.signed_in else ():
+        trail.decompose()
+    anchors, buttons = _anchors(tree, link, filters.signed_in)
     asks_for_password = filters.signed_in and tree.css_first("input[type=password i]") is not None
     stamped = _stamped(tree)
 
@@ -76,6 +73,7 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
         forward=forward[1] if forward else None,
         stamped=stamped,
         assets=assets,
+        buttons=tuple(dict.fromkeys(buttons)),
         asks_for_password=asks_for_password,
         selected=selection.matched if filters.select else None,
     )
@@ -98,14 +96,16 @@ def parse(text: str) -> LexborHTMLParser:
 
 def _refresh_target(tree: LexborHTMLParser, link: LinkResolver, url: str) -> tuple[str, str | None] | None:
     meta = tree.css_first("meta[http-equiv=refresh i]")
-    found = _REFRESH.match(meta.attrs.sget("content")) if meta else None
-    target = link(found[1]) if found else None
+    target = link(refresh_target(meta.attrs.sget("content"))) if meta else None
     return target if target and target[0] and target[1] != url else None
 
 
-def _anchors(tree: LexborHTMLParser, link: LinkResolver) -> list[tuple[LexborNode, str, str | None]]:
-    """Each link's node, its target as shown, and the address to follow."""
+def _anchors(
+    tree: LexborHTMLParser, link: LinkResolver, signed_in: bool
+) -> tuple[list[tuple[LexborNode, str, str | None]], list[str]]:
+    """Each link's node, its target as shown and the address to follow; and the addresses of those that are buttons."""
     found: list[tuple[LexborNode, str, str | None]] = []
+    buttons = []
     for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
         attributes = node.attributes
         reference = attributes.get("href") or attributes.get("src")
@@ -117,12 +117,11 @@ def _anchors(tree: LexborHTMLParser, link: LinkResolver) -> list[tuple[LexborNod
             continue
         shown, target = link(reference)
         rel = attributes.get("rel")
+        if target and is_button(node, attributes, target, signed_in):
+            buttons.append(target)
+            target = None
         found.append((node, shown, None if rel and "nofollow" in rel.lower().split() else target))
-    return found
-
-
-def _logs_out(node: LexborNode, target: str) -> bool:
-    return bool(_LOG_OUT.search(target) or _LOG_OUT.fullmatch(" ".join(node.text().split())))
+    return found, buttons
 
 
 def _images(tree: LexborHTMLParser, link: LinkResolver) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from webmon.content.kinds import Kind, kind_of
 from webmon.content.urls import LinkResolver
 
 # Raise this when a reader's output changes, so that pages are read in full instead of trusted to a 304.
-READER_VERSION = 1
+READER_VERSION = 2
 
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|a|div)(\s[^<>]*)?/>")
 _BETWEEN_TAGS = re.compile(r"(?<=>)\s*(?=<)")

@@ -33,7 +33,7 @@ _QUIET_WITHIN = 10  # seconds; a page that polls is never quiet
 _NOT_NEEDED = ("image", "media", "font", "ping", "manifest", "eventsource")
 _MOST_REDIRECTS = 5
 _MOST_CACHED = 100  # scripts and style sheets, for each run
-_OURS = ("cookie", "user-agent", "host", "content-length", "accept-encoding")
+_OURS = ("cookie", "user-agent", "host", "content-length", "accept-encoding", "accept-language")
 
 
 class Browser:

@@ -1,135 +1,144 @@
-"""Sets the pace for each host: its crawl delay, its Retry-After, and fewer requests at once when it slows."""
+"""Gives each request its turn at its host's pace, and leaves the pages of a failing section to the end."""
 
 import asyncio
 import time
-from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Self
+from weakref import WeakKeyDictionary
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES, host_of
-from webmon.run.failures import Refusal
-from webmon.run.sampler import header, http_date
+from webmon.crawl.pace import Pace
+from webmon.crawl.troubles import Troubles
+from webmon.errors import WebmonError
+from webmon.middlewares.refusals import REFUSALS, Trial, may_be_put_off
+from webmon.run.failures import PutOff, Refusal
+from webmon.run.sampler import AS_IT_IS, ERRAND, RUN
+from webmon.store.hosts import Hosts
 
-_SLOW = 0.3  # seconds; below this, latency says more about us than about the server
-_SLOWDOWN = 3  # times the host's best latency
-_MOST_PAUSES = 6  # with no good answer between them
-_GLANCE = 0.25  # seconds between looks at whether the crawl is being stopped
-_TURN = "webmon_turn"
-
-
-class Pace:
-    def __init__(self, most: int) -> None:
-        self.delay = 0.0
-        self.refusal = ""  # once set, nothing more is asked of this host
-        self._most = most
-        self._limit = float(most)
-        self._active = 0
-        self._not_before = 0.0
-        self._last_start = 0.0
-        self._last_cut = 0.0
-        self._pauses = 0
-        self._latency = self._best = 0.0
-        self._queue = asyncio.Lock()
-        self._freed = asyncio.Event()
-
-    async def enter(self, going_on: Callable[[], bool]) -> None:
-        async with self._queue:
-            while True:
-                if self.refusal or not going_on():
-                    raise Refusal(self.refusal or "the run was stopped")
-                wait = max(self._not_before, self._last_start + self.delay) - time.monotonic()
-                if wait <= 0 and self._active < int(self._limit):
-                    break
-                self._freed.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(min(wait, _GLANCE) if wait > 0 else None):
-                        await self._freed.wait()
-            self._active += 1
-            self._last_start = time.monotonic()
-
-    def leave(self) -> None:
-        self._active -= 1
-        self._freed.set()
-
-    def observe(self, latency: float) -> None:
-        self._pauses = 0
-        self._latency = 0.7 * self._latency + 0.3 * latency if self._latency else latency
-        self._best = min(self._best or latency, self._latency)
-        if min(latency, self._latency) > max(_SLOW, _SLOWDOWN * self._best):
-            self.back_off()
-        else:
-            self._limit = min(self._most, self._limit + 1 / self._limit)
-
-    def back_off(self) -> None:
-        if time.monotonic() - self._last_cut > self._latency:  # once for each round of requests
-            self._last_cut = time.monotonic()
-            self._limit = max(min(2, self._most), self._limit / 2)
-
-    def pause(self, seconds: float) -> None:
-        self._pauses += time.monotonic() >= self._not_before
-        self._not_before = max(self._not_before, time.monotonic() + seconds)
-        if self._pauses > _MOST_PAUSES:
-            self.refusal = "not asked: the server keeps asking us to wait (Retry-After)"
+_TURN, _SENT_AT = "webmon_turn", "webmon_sent_at"
+_LARGEST_WITNESS = 500_000  # bytes
 
 
 class PaceMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._longest_wait = Config.load(crawler.settings).max_retry_after
-        most = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(most))
+        self._paces: dict[str, Pace] = {}
+        self._troubles: WeakKeyDictionary[object, Troubles[Request]] = WeakKeyDictionary()
+        crawler.signals.connect(self._depart, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     def keep_apart(self, url: str, seconds: float) -> None:
-        self._pace(url).delay = seconds
+        if pace := self._paces.get(host_of(url)):
+            pace.keep_apart(seconds)
 
-    def _pace(self, url: str) -> Pace:
-        return self._paces[host_of(url)]
+    def _pace(self, request: Request) -> Pace:
+        host, settings = host_of(request.url), self._crawler.settings
+        if host not in self._paces:
+            run = request.meta.get(RUN)
+            self._paces[host] = Pace(
+                settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
+                self._longest_wait,
+                settings.getbool("ROBOTSTXT_OBEY"),
+                partial(Hosts(run.staging.hold.database).editing, host) if run else None,
+            )
+        return self._paces[host]
+
+    def _troubles_of(self, request: Request) -> Troubles[Request]:
+        owner = request.meta.get(RUN, self)
+        if owner not in self._troubles:
+            self._troubles[owner] = Troubles(self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))
+        return self._troubles[owner]
+
+    def _depart(self) -> None:
+        with suppress(WebmonError):  # the others stop counting us in a moment anyway
+            for pace in self._paces.values():
+                pace.depart()
 
     async def process_request(self, request: Request) -> None:
-        if request.url.startswith(WEB_SCHEMES):
-            pace = self._pace(request.url)
-            await pace.enter(lambda: self._crawler.crawling)
-            request.meta[_TURN] = pace
+        if not request.url.startswith(WEB_SCHEMES):
+            return
+        pace, troubles, errand = self._pace(request), self._troubles_of(request), request.meta.get(ERRAND)
+        check = partial(self._check, request, pace, troubles)
+        while errand and (wait := errand.visit.not_before - time.monotonic()) > 0:
+            check()
+            await asyncio.sleep(min(wait, 0.25))
+        with _failing_the_run(request):
+            if AS_IT_IS in request.meta:
+                await pace.enter_alone(check)
+            else:
+                await pace.enter(check, for_robots=request.url.endswith("/robots.txt"))
+        request.meta[_TURN], request.meta[_SENT_AT] = pace, time.monotonic()
+        if errand:
+            errand.visit.sent_at = time.monotonic()
+        if timeout := troubles.timeout_for(request.url):
+            request.meta["download_timeout"] = timeout
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    def _check(self, request: Request, pace: Pace, troubles: Troubles[Request]) -> None:
+        if not self._crawler.crawling:
+            raise Refusal("the run was stopped")
+        if why := pace.refusal or troubles.why_barred(request.url):
+            raise Refusal(f"not asked: {why}")
+        if troubles.should_wait(request.url) and may_be_put_off(request):
+            troubles.note_put_off()
+            raise PutOff
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
         pace: Pace | None = request.meta.pop(_TURN, None)
         if pace is None:
             return response
         pace.leave()
-        if response.status not in (429, 503):
+        troubles, is_trial = self._troubles_of(request), AS_IT_IS in request.meta
+        if not is_trial:
+            troubles.note_answer(request.url)
+        if response.status not in REFUSALS:
             pace.observe(request.meta.get("download_latency", 0))
+            if not is_trial:
+                is_fit = request.method == "GET" and response.status < 500 and len(response.body) < _LARGEST_WITNESS
+                troubles.note_served(request.url, Trial.repeat_of(request) if is_fit else None)
+            return response
+        if is_trial:
             return response
         pace.back_off()
-        wait = _retry_after(response)
-        if wait > self._longest_wait:
-            request.meta["dont_retry"] = True
-            if response.status == 429:  # a 503 may be this page's alone
-                pace.refusal = f"not asked: the server told us to wait {wait:,.0f} s, over WEBMON_MAX_RETRY_AFTER"
-        elif wait > 0:
-            pace.pause(wait)
-        return response
+        with _failing_the_run(request):
+            async with pace.alone():
+                if pace.slowed_at > request.meta[_SENT_AT] and request.method in ("GET", "HEAD"):
+                    return request.copy()  # it was refused at the old pace
+                return await Trial(self._crawler, pace, troubles, self._longest_wait).of_refusal(request, response)
 
-    def process_exception(self, request: Request, exception: Exception) -> None:
-        if pace := request.meta.pop(_TURN, None):
-            pace.leave()
-            if isinstance(exception, DownloadTimeoutError):
-                pace.back_off()
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        pace: Pace | None = request.meta.pop(_TURN, None)
+        if pace is None:
+            return
+        pace.leave()
+        if not isinstance(exception, DownloadTimeoutError) or AS_IT_IS in request.meta:
+            return
+        troubles, hurried = self._troubles_of(request), request.meta.get("download_timeout")
+        if not hurried:
+            pace.back_off()
+        if troubles.note_silence(request.url, bool(hurried)):
+            async with pace.alone():
+                await Trial(self._crawler, pace, troubles, self._longest_wait).of_silence(request)
+        if hurried:
+            raise DownloadTimeoutError(f"no full answer within {hurried:.3g} s, after other pages had hung")
 
 
-def _retry_after(response: Response) -> float:
-    value = header(response, b"Retry-After")
-    if value.isdecimal():
-        return float(value)
-    until = http_date(value)
-    return until - (http_date(header(response, b"Date")) or time.time()) if until else 0
+@contextmanager
+def _failing_the_run(request: Request) -> Iterator[None]:
+    """A store that cannot be written to is no fault of the page's."""
+    try:
+        yield
+    except WebmonError as error:
+        request.meta[RUN].fault = request.meta[RUN].fault or str(error)
+        raise

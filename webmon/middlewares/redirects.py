@@ -14,8 +14,8 @@ class RedirectMiddleware:
     def process_response(self, request: Request, response: Response) -> Request | Response:
         errand: Errand | None = request.meta.get(ERRAND)
         target = redirect_target(response) if errand else None
-        address = normalise(target) if target else None
-        if errand is None or target is None or address is None or not errand.may_follow(address):
+        address = errand.run.fresh.address(normalise(target) or "") if errand and target else ""
+        if errand is None or target is None or not address or not errand.may_follow(address):
             return response
         if len(errand.hops) >= _MOST_HOPS:
             errand.hops.clear()

@@ -10,12 +10,12 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webmon.content.urls import WEB_SCHEMES, origin_of
+from webmon.crawl.robots import parse_robots
 from webmon.middlewares.pace import PaceMiddleware
 from webmon.run.failures import Barred, Refusal, describe_exception, describe_status
 from webmon.run.sampler import ERRAND, Errand, redirect_target, run_meta
 
 _MOST_REDIRECTS = 5
-_LONGEST = 512_000  # bytes read; the RFC's floor
 
 
 class RobotsMiddleware:
@@ -54,12 +54,11 @@ class RobotsMiddleware:
             return describe_exception(error)
         if response.status >= 500 or response.status == 429:
             return f"robots.txt answered {describe_status(response.status)}, which bars the site for now"
-        if not 200 <= response.status < 300:
-            return None
-        rules = Protego.parse(response.body[:_LONGEST].decode("utf-8-sig", errors="replace"))
-        pace = self._crawler.get_downloader_middleware(PaceMiddleware)
-        if pace and (delay := rules.crawl_delay(self._agent)):
+        rules = parse_robots(response.body) if 200 <= response.status < 300 else None
+        delay = (rules and rules.crawl_delay(self._agent)) or 0
+        if pace := self._crawler.get_downloader_middleware(PaceMiddleware):
             pace.keep_apart(origin, delay)
+        if delay:
             errand.run.notes.append(f"{origin}/robots.txt asks for {delay:g} s between requests.")
         return rules
 
@@ -67,6 +66,6 @@ class RobotsMiddleware:
         for _ in range(_MOST_REDIRECTS + 1):
             response = await self._crawler.engine.download_async(Request(url, meta=run_meta(errand.run, url)))
             url = redirect_target(response) or ""
-            if not (url.startswith(WEB_SCHEMES) and errand.run.route.scope.on_site(url)):
+            if not url.startswith(WEB_SCHEMES) or errand.run.route.rules.would_act(url):
                 break
         return response

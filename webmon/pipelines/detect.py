@@ -42,7 +42,7 @@ class DetectPipeline:
             noise=[vars(noise) for noise in verdict.noise],
             error=verdict.error or None,
         )
-        if verdict.change == Change.UNCHANGED:
+        if verdict.change == Change.UNCHANGED and known:
             fields["checksum"] = fields["previous_checksum"]
         elif sample is not item.page.sample or not good:
             fields["checksum"] = sample.document.checksum if good and sample.document else None

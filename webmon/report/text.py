@@ -1,6 +1,7 @@
 """A report, and a run's closing summary, as text."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from webmon.compare.edits import Edit
@@ -20,6 +21,15 @@ _STYLES = {
     "gap": "dim",
 }
 VERDICT_STYLES = {"new": "green", "changed": "yellow", "gone": "red", "error": "magenta"}
+_PASSED = {  # one, several, and the way back
+    "action": ("link that acts", "links that act", "--allow-actions REGEX follows those that match."),
+    "view": (
+        "view of another page",
+        "views of other pages",
+        "--allow REGEX follows only addresses that match, views too.",
+    ),
+    "trap": ("address that keeps growing", "addresses that keep growing", ""),
+}
 _LISTED = 10  # entries of each kind in a summary, and addresses under a site-wide change
 
 
@@ -42,6 +52,21 @@ def headline(run: Run) -> str:
         return f"Baseline stored: {counted(counts['new'], 'page')}{errors}. Run it again to see what changes."
     news = ", ".join(f"{counts[name]:,} {name}" for name in ("changed", "new", "gone") if counts[name])
     return f"{counted(sum(counts.values()), 'page')} checked: {news or 'no changes'}{errors}."
+
+
+def passed_over_line(passed: Mapping[str, str]) -> str:
+    counts = Counter(passed.values())
+    kinds = ", ".join(f"{counts[why]:,} {names[counts[why] > 1]}" for why, names in _PASSED.items() if counts[why])
+    return f"Passed over {kinds}. See: webmon report --passed-over"
+
+
+def passed_over(passed: Mapping[str, str]) -> Iterator[Line]:
+    if not passed:
+        yield [("No link was passed over.", "")]
+    for why, (_, name, way_back) in _PASSED.items():
+        if urls := [url for url in passed if passed[url] == why]:
+            yield [(f"{name.capitalize()}: {len(urls):,}.", "bold"), (f" {way_back}".rstrip(), "dim")]
+            yield from ([(f"  {url}", "")] for url in urls)
 
 
 def summary(report: Report) -> list[Line]:

@@ -16,7 +16,20 @@ from webmon.run.credentials import Credentials
 SCOPES = ("site", "domain", "path", "page")
 SWITCHES = ("links_only", "assets", "sitemap", "render")
 SECRETS = ("auth", "headers")
-NAMES = ("start", "name", "scope", "allow", "deny", "select", "ignore", "ignore_text", *SWITCHES, *SECRETS, "cookies")
+NAMES = (
+    "start",
+    "name",
+    "scope",
+    "allow",
+    "deny",
+    "allow_actions",
+    "select",
+    "ignore",
+    "ignore_text",
+    *SWITCHES,
+    *SECRETS,
+    "cookies",
+)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 
@@ -27,6 +40,7 @@ class Arguments:
     scope: str = "site"
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    allow_actions: tuple[str, ...] = ()
     sitemap: bool = False
     filters: Filters = field(default_factory=Filters)
     credentials: Credentials = field(default_factory=Credentials)
@@ -41,7 +55,7 @@ class Arguments:
         scope = given.get("scope") or "site"
         if scope not in SCOPES:
             raise WebmonError(f"scope must be one of {', '.join(SCOPES)}, not {scope!r}.")
-        patterns = {name: _several(given.get(name)) for name in ("allow", "deny")}
+        patterns = {name: _several(given.get(name)) for name in ("allow", "deny", "allow_actions")}
         for name, sources in patterns.items():
             for source in sources:
                 compile_pattern(name, source)

@@ -40,7 +40,10 @@ def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
             "runs": run.number,
             "hooks": run.hooks.names,
             "depth": run.depth_limit,
-            "cut_at": int(run.began_at) * run.frontier.is_cut,
+            "cut_at": int(run.began_at) * any(run.frontier.past_the_depth()),
+            "language": run.staging.site.memory.get("language"),
+            "fresh": run.fresh.memory,
+            "unread": run.latecomers.memory,
             "not_found": probe.memory,
             "catch_all": probe.is_catch_all,
         }
@@ -51,6 +54,7 @@ def ending_of(run: SiteRun, probe: NotFoundProbe, stopped_by: str) -> Ending:
             memory,
             run.ledger.alerts,
             *run.ledger.folded(),
+            passed_over=run.passed_over,
             partial=run.partial,
         )
     return Ending(

@@ -16,6 +16,14 @@ class Barred(Refusal):
         super().__init__("robots.txt bars this page")
 
 
+class PutOff(IgnoreRequest):
+    """The page is to be asked for at the end of the run, and no sooner than in `seconds`."""
+
+    def __init__(self, seconds: float = 0) -> None:
+        super().__init__("put off")
+        self.seconds = seconds
+
+
 def describe_status(status: int) -> str:
     try:
         return f"HTTP {status} {HTTPStatus(status).phrase}"

@@ -10,6 +10,7 @@ from webmon.content.filters import Filters
 from webmon.content.locate import selector_for
 from webmon.content.reader import read_stored
 from webmon.run.asking import MOST_EXTRA_REQUESTS, Asker
+from webmon.run.fresh_links import FreshLinks
 from webmon.run.not_found import NotFoundProbe, whole_document
 from webmon.run.pages import Difference, Page, Sample, Verdict, Visit
 from webmon.run.sampler import CHALLENGE, Sampler
@@ -27,6 +28,7 @@ class Judge:
         self._sampler = sampler
         self._asker = Asker(run, sampler)
         self.probe = NotFoundProbe(run, sampler)
+        self.fresh_links = FreshLinks(run, sampler)
 
     async def judge(self, page: Page) -> Verdict:
         run, visit, sample = self._run, page.visit, page.sample
@@ -71,6 +73,8 @@ class Judge:
             not_found = await self._says_not_found(visit, sample)
             if not_found or self.probe.redirects_to == visit.url:
                 return _error(sample, _NOT_FOUND)
+        if not (visit.known or run.staging.baseline) and run.was_there_before(visit.url, sample.document):
+            return Verdict(Change.UNCHANGED, sample)
         text = "" if run.staging.baseline else "\n".join(sample.document.lines)
         return Verdict(Change.NEW, sample, [Edit("", text)] if text else [], memory={"not_found": None})
 

@@ -10,7 +10,7 @@ from webmon.config import Config
 from webmon.content.fields import stored_values
 from webmon.run.pages import Page, Sample, Verdict, Visit
 from webmon.store.announcing import TOLD_AFTER
-from webmon.store.rows import Alert, Change, ChangeRecord, PageState, Section, State, pack_links
+from webmon.store.rows import Alert, Change, ChangeRecord, PageState, Section, State, pack_leads
 from webmon.store.staging import Staging
 
 DAY = 86_400
@@ -124,7 +124,7 @@ class Ledger:
             is_version = known is None or known.url != visit.url or verdict.change != Change.UNCHANGED
             if is_version or self._is_worth_keeping(state, verdict):
                 self._take_in(state, sample, displaces=known is not None)
-            if verdict.change != Change.UNCHANGED:
+            if verdict.change != Change.UNCHANGED or known is None:
                 state.checksum = state.signature
             if is_version:
                 self._staging.stage_version(state)
@@ -149,8 +149,8 @@ class Ledger:
             return False
         if self._keeps_every_body or sample.etag or sample.last_modified:
             return True
-        read = (self._recipe, sample.document.checksum, list(sample.document.links), list(sample.document.assets))
-        return read != (state.recipe, state.signature, state.links, state.assets)
+        read = (self._recipe, sample.document.checksum, sample.document.leads)
+        return read != (state.recipe, state.signature, state.leads)
 
     def _take_in(self, state: PageState, sample: Sample, displaces: bool) -> None:
         capture, document = sample.capture, sample.document
@@ -160,7 +160,7 @@ class Ledger:
             state.clock = sample.clock
         state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
         state.recipe, state.signature, state.title = self._recipe, document.checksum, document.title
-        state.packed_links, state.forward = pack_links(document.links, document.assets), document.forward
+        state.packed_links, state.forward = pack_leads(document.leads), document.forward
         state.results = sample.results
 
 

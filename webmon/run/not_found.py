@@ -8,8 +8,8 @@ from webmon.compare.outage import NotFoundPage
 from webmon.content.document import Document
 from webmon.content.filters import Filters
 from webmon.content.reader import read_stored
-from webmon.content.urls import WEB_SCHEMES
-from webmon.run.pages import Sample, Visit
+from webmon.content.urls import WEB_SCHEMES, origin_of
+from webmon.run.pages import Sample
 from webmon.run.sampler import Sampler
 from webmon.run.site import SiteRun
 
@@ -37,8 +37,10 @@ class NotFoundProbe:
             if called_for and not self._asked and beside.startswith(WEB_SCHEMES):
                 self._asked = True
                 token = "webmon" + "".join(secrets.choice(ascii_lowercase) for _ in range(12))
-                visit = Visit(_invent(beside, token), depth=1, linked=False)
-                self._study(await self._sampler.ask_again(self._run, visit, with_hooks=False), token)
+                url = _invent(beside, token)
+                if self._run.route.rules.would_act(url):  # as beside a page that allow_actions names
+                    url = f"{origin_of(beside)}/{token}"
+                self._study(await self._sampler.look_aside(self._run, url), token)
         return self._page
 
     def _study(self, sample: Sample, token: str) -> None:

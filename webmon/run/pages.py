@@ -18,6 +18,14 @@ class Visit:
     linked: bool = True
     is_start: bool = False  # or what the start redirects to
     old_fields: list[str] | None = None  # the hooks' lines for the stored version, as today's hooks give them
+    fresh_spelling: str = ""  # the address with the fresh parameters that its link had
+    sent_at: float | None = None  # by the monotonic clock, like the next
+    not_before: float = 0
+    was_put_off: bool = False
+
+    @property
+    def spelling(self) -> str:
+        return self.fresh_spelling or self.url
 
     @property
     def stored(self) -> PageState | None:
@@ -44,6 +52,7 @@ class Sample:
     capture: Capture | None = None
     document: Document | None = None
     forward: str | None = None  # where it redirects to
+    refresh: str | None = None  # where a Refresh header leads
     is_alias: bool = False  # that is another page of the site
     clock: float = 0
     skew: float = 0

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from webmon.content.urls import likeness, origin_of
+from webmon.crawl.passing import LinkRules
 from webmon.run.arguments import Arguments
 from webmon.run.pages import Sample, Visit
 from webmon.run.scope import Scope
@@ -15,6 +16,7 @@ class Route:
         self._settled = remembered is not None
         self.scope = Scope(arguments, self.hops[-1])
         self.entrances = {arguments.start}  # the start, and what it redirects to
+        self.rules = LinkRules(arguments.start, bool(arguments.credentials), arguments.allow, arguments.allow_actions)
         self._assets: set[str] = set()
         self._aliases: dict[str, str] = {}
 
@@ -36,6 +38,8 @@ class Route:
         return self.admits(url) or (self._arguments.scope == "page" and self.scope.on_site(url))
 
     def may_lead(self, visit: Visit, target: str) -> bool:
+        if self.rules.bars_redirect(target, visit.is_start):
+            return False
         if not visit.is_start:
             return self.admits(target)
         return not self._settled or self.scope.on_site(target) or origin_of(target) in map(origin_of, self.hops)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from string import punctuation
 from typing import Any
 from urllib.parse import quote_from_bytes
@@ -20,7 +20,9 @@ from webmon.content.document import Capture, Unreadable
 from webmon.content.filters import Filters
 from webmon.content.kinds import kind_of
 from webmon.content.reader import read, read_stored
+from webmon.content.refresh import refresh_target
 from webmon.content.urls import host_of, identity, likeness, normalise, resolve
+from webmon.crawl.session import Session
 from webmon.run.failures import SIGNED_OUT, Barred, describe_exception, describe_status
 from webmon.run.pages import Sample, Visit
 from webmon.run.site import SiteRun
@@ -28,6 +30,7 @@ from webmon.run.site import SiteRun
 ERRAND = "webmon_errand"
 RUN = "webmon_run"
 FOR_A_PAGE = "webmon_for_a_page"  # a large file is then watched by its headers
+AS_IT_IS = "webmon_as_it_is"  # a repeat of a request that the middlewares have already prepared
 REDIRECTS = (301, 302, 303, 307, 308)
 _SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\bsso\b|saml|oauth|authorize|/auth\b", re.IGNORECASE)
 _LONGEST_LOGIN_PAGE = 3_000  # characters
@@ -44,7 +47,18 @@ class Errand:
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
     last: Sample | None = None  # an earlier sample, which spares parsing the same bytes again
     follows: Callable[[str], bool] | None = None  # for a request that is not for a page: which redirects it may follow
-    with_cookies: bool = False
+    with_cookies: bool = False  # all of them, and not only those that the site needs
+    given_cookies: set[str] = field(default_factory=set)  # names of those that its redirects have set
+    is_aside: bool = False  # made for webmon's own purposes, so the cookies that it is given are not the run's
+
+    @cached_property
+    def session(self) -> Session:
+        return self.run.session.copy() if self.is_aside else self.run.session
+
+    @property
+    def has_come_back(self) -> bool:
+        """Whether its redirects were a detour, as to a page that sets a cookie."""
+        return bool(self.hops) and identity(self.hops[-1][1]) == identity(self.visit.url)
 
     @property
     def is_for_a_page(self) -> bool:
@@ -65,7 +79,7 @@ class Errand:
         return target not in run.frontier and target not in run.watched  # those get a visit of their own
 
     def request(self, url: str | None = None, **options: Any) -> Request:
-        url = url or self.visit.url
+        url = url or self.visit.spelling
         meta = run_meta(self.run, url) | {ERRAND: self, FOR_A_PAGE: self.is_for_a_page}
         return Request(url, meta=meta, dont_filter=True, **options)
 
@@ -80,10 +94,20 @@ class Sampler:
         self._crawler = crawler
         self.extract: Callable[[SiteRun, Visit, Sample, bool], Awaitable[None]] | None = None  # the hooks' part
 
-    async def ask_again(
-        self, run: SiteRun, visit: Visit, last: Sample | None = None, with_hooks: bool = True
-    ) -> Sample:
-        errand = Errand(run, visit, first_look=False, last=last)
+    async def ask_again(self, run: SiteRun, visit: Visit, last: Sample | None = None) -> Sample:
+        # A sign-in may be renewed with any answer, so there the cookies are kept.
+        sample = await self._ask(
+            Errand(run, visit, first_look=False, last=last, is_aside=not run.arguments.credentials)
+        )
+        if self.extract and run.hooks:
+            await self.extract(run, visit, sample, False)
+        return sample
+
+    async def look_aside(self, run: SiteRun, url: str) -> Sample:
+        """At an address that is not being checked."""
+        return await self._ask(Errand(run, Visit(url, 1, linked=False), first_look=False, is_aside=True))
+
+    async def _ask(self, errand: Errand) -> Sample:
         request = errand.request(headers={"Cache-Control": "no-cache", "Pragma": "no-cache"})
         request.meta["dont_retry"] = True
         try:
@@ -92,10 +116,7 @@ class Sampler:
             answer = error
         else:
             await self.read_ahead(errand, answer)
-        sample = self.read(errand, answer)[0]
-        if self.extract and with_hooks and run.hooks:
-            await self.extract(run, visit, sample, False)
-        return sample
+        return self.read(errand, answer)[0]
 
     def read(self, errand: Errand, answer: Response | BaseException) -> list[Sample]:
         """A sample of the visited address, and one of each address that it redirected to."""
@@ -172,7 +193,9 @@ def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sampl
         sample.error = describe_status(answer.status)
     else:
         sample.capture = Capture(url, answer.status, _content_type(answer), answer.body)
-        sample.etag, sample.last_modified = _validators(answer, served)
+        sample.refresh = _refresh(answer)
+        if not sample.refresh:  # a 304 would not repeat it
+            sample.etag, sample.last_modified = _validators(answer, served)
         same = known and (known.digest, known.content_type) == (sample.capture.digest, sample.capture.content_type)
         if errand.last and errand.last.capture == sample.capture:
             sample.capture, sample.document = errand.last.capture, errand.last.document
@@ -188,7 +211,8 @@ def _sample(errand: Errand, url: str, answer: Response | BaseException) -> Sampl
 
 def _read_redirect(errand: Errand, sample: Sample, target: str) -> None:
     sample.clock = sample.clock or sample.checked_at + errand.run.skew
-    sample.capture = Capture(sample.url, sample.status or 302, "", (normalise(target) or target).encode())
+    address = errand.run.fresh.address(normalise(target) or target)
+    sample.capture = Capture(sample.url, sample.status or 302, "", address.encode())
     sample.document = read(sample.capture, errand.run.arguments.filters)
     sample.forward = sample.document.forward
     sample.is_alias = sample.forward is not None and errand.run.route.may_lead(errand.visit, sample.forward)
@@ -197,6 +221,12 @@ def _read_redirect(errand: Errand, sample: Sample, target: str) -> None:
 def redirect_target(response: Response) -> str | None:
     location = response.headers.get(b"Location") if response.status in REDIRECTS else None
     return resolve(response.url, quote_from_bytes(location, punctuation + " ")) if location else None
+
+
+def _refresh(response: Response) -> str | None:
+    said = response.headers.get(b"Refresh")
+    target = refresh_target(quote_from_bytes(said, punctuation + " ")) if said else ""
+    return normalise(resolve(response.url, target) or "") if target else None
 
 
 def header(response: Response, name: bytes) -> str:

@@ -12,10 +12,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
 
 from webmon.content.urls import host_of, likeness, normalise
+from webmon.crawl.frontier import LONGEST_URL
 from webmon.errors import WebmonError
 from webmon.report import rupinfo
 from webmon.run.arguments import Arguments
-from webmon.run.frontier import LONGEST_URL
 from webmon.run.scope import Scope
 from webmon.rup.inbox import Inbox
 from webmon.store.database import Database

@@ -1,5 +1,6 @@
 """What both spiders do: turn their runs' visits into requests, and the answers into items."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +16,7 @@ from webmon.content.urls import WEB_SCHEMES
 from webmon.errors import WebmonError
 from webmon.items import PageItem
 from webmon.run.arguments import Arguments
+from webmon.run.failures import PutOff
 from webmon.run.judge import Judge
 from webmon.run.pages import Page, Visit
 from webmon.run.sampler import ERRAND, RUN, Errand, Sampler
@@ -58,6 +60,7 @@ class HostSpider(CrawlSpider):
         crawler.signals.connect(spider._on_fault, signals.item_error)
         crawler.signals.connect(spider._on_fault, signals.spider_error)
         crawler.signals.connect(spider._on_idle, signals.spider_idle)
+        crawler.signals.connect(spider._watch_the_time, signals.spider_opened)
         return spider
 
     def on_bad_hook(self, error: WebmonError) -> None:
@@ -89,7 +92,7 @@ class HostSpider(CrawlSpider):
     async def begin(self, run: SiteRun) -> None:
         """What cannot be set up is the run's fault, before any page is asked for."""
         try:
-            run.cookies.load()
+            run.load_cookies()
             if run.arguments.filters.render and not self.settings["PLAYWRIGHT_LAUNCH_OPTIONS"]:
                 raise WebmonError(self.no_browser)
             if self.hook_layer and run.hooks:
@@ -117,6 +120,7 @@ class HostSpider(CrawlSpider):
             from webmon.run.sitemaps import add_sitemap_pages
 
             await add_sitemap_pages(self.crawler, run)
+        await self.judges[run].fresh_links.examine(errand.visit, samples[-1])
         for output in self._hand_on(run, run.receive(errand.visit, samples)):
             yield output
 
@@ -126,6 +130,9 @@ class HostSpider(CrawlSpider):
         assert failure.value
         if errand.run.fault:
             return None
+        if isinstance(failure.value, PutOff):
+            errand.run.put_off(errand.visit, failure.value.seconds)
+            return self._carrier(errand.run, [])
         return self._carrier(errand.run, errand.run.receive(errand.visit, self.sampler.read(errand, failure.value)))
 
     def _hand_on(self, run: SiteRun, pages: list[Page]) -> Iterator[Request | PageItem]:
@@ -166,6 +173,14 @@ class HostSpider(CrawlSpider):
             self.crawler.engine.crawl(self._carrier(run, []))
         elif run.fault or not run.pending:
             self.on_over(run)
+
+    def _watch_the_time(self) -> None:
+        """A page that hangs sends no signal, and yet the next level must go on without it."""
+        for run in list(self.judges) if self.crawler.engine.running else ():
+            if run.is_waiting_for_answers:
+                self.wake(run)
+        if self.crawler.crawling:
+            asyncio.get_running_loop().call_later(0.5, self._watch_the_time)
 
     def _on_fault(self, failure: Failure, response: Response | Failure | None) -> None:
         request = getattr(response, "request", None)

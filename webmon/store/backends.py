@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, func, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from webmon.errors import WebmonError
@@ -28,6 +28,9 @@ class Backend:
     engine: Engine
 
     def lock(self, name: str, wait: bool) -> Lock | None:
+        raise NotImplementedError
+
+    def insert_if_missing(self, table: Table) -> Insert:
         raise NotImplementedError
 
     def begin_writing(self, connection: Connection) -> None:
@@ -70,6 +73,9 @@ class Sqlite(Backend):
         except OSError as error:
             raise WebmonError(f"The home {self._home} cannot be written to: {error.strerror}.") from None
         return Lock(lock.release)
+
+    def insert_if_missing(self, table: Table) -> Insert:
+        return insert(table).prefix_with("OR IGNORE")
 
     def begin_writing(self, connection: Connection) -> None:
         # A transaction that starts as a reader fails at once, without waiting, if another is writing.
@@ -120,6 +126,11 @@ class Postgres(Backend):
                 return None
             time.sleep(0.05)
         return Lock(lambda: self._release(key))
+
+    def insert_if_missing(self, table: Table) -> Insert:
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table).on_conflict_do_nothing()
 
     def _take(self, key: int) -> bool:
         with self._guard:

@@ -8,7 +8,17 @@ from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from webmon.content.document import Capture
 from webmon.store.database import Database
-from webmon.store.rows import Change, ChangeRecord, Outcome, Run, Site, State, Version, unpack_detail
+from webmon.store.rows import (
+    Change,
+    ChangeRecord,
+    Outcome,
+    Run,
+    Site,
+    State,
+    Version,
+    unpack_detail,
+    unpack_passed_over,
+)
 from webmon.store.schema import changes, pages, runs, sites, versions
 from webmon.store.staging import load_body
 
@@ -56,6 +66,11 @@ class History:
         with self._database.reading() as connection:
             for row in connection.execute(_RECORDS, {"run": run_id}):
                 yield record_of_row(row, detail)
+
+    def passed_over(self, site_id: int) -> dict[str, str]:
+        """The links that the site's last whole run did not follow, and why."""
+        with self._database.reading() as connection:
+            return unpack_passed_over(connection.scalar(select(sites.c.passed_over).where(sites.c.id == site_id)))
 
     def sites_with(self, url: str) -> list[int]:
         """The sites that have a version of this page; the one that stored it last comes first."""

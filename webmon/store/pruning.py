@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, exists, func, select
 
 from webmon.store.database import Database
 from webmon.store.rows import Delivered, Outcome
-from webmon.store.schema import changes, deliveries, runs, sites, versions
+from webmon.store.schema import changes, deliveries, hosts, runs, sites, versions
 from webmon.store.staging import drop_unused_bodies
 
 
@@ -37,6 +37,7 @@ def prune(database: Database, before: float) -> Pruned:
         # The last day's replies stay, because the limits on mail count them.
         over = deliveries.c.created_at < min(before, time.time() - 86_400)
         connection.execute(delete(deliveries).where(over, deliveries.c.state == Delivered.SENT))
+        connection.execute(delete(hosts).where(hosts.c.last_start < min(before, time.time() - 30 * 86_400)))
     if pruned.runs or pruned.versions:
         pruned.freed = database.reclaim_space()
     return pruned

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from webmon.compare.edits import Edit
 from webmon.compare.noise import Noise
 from webmon.compare.sitewide import SitewideChange
 from webmon.compare.words import Span, Swap
+from webmon.content.document import Leads
 from webmon.errors import WebmonError
 
 if sys.version_info >= (3, 14):
@@ -111,16 +113,21 @@ class PageState:
     results: dict[str, Any] | None = None
 
     @property
-    def links(self) -> list[str]:
-        return unpack(self.packed_links).decode().partition("\0")[0].split()
-
-    @property
-    def assets(self) -> list[str]:
-        return unpack(self.packed_links).decode().partition("\0")[2].split()
+    def leads(self) -> Leads:
+        links, assets, buttons, wording = [*unpack(self.packed_links).decode().split("\0"), "", "", ""][:4]
+        return Leads(tuple(links.split()), tuple(assets.split()), tuple(buttons.split()), wording)
 
 
-def pack_links(links: tuple[str, ...], assets: tuple[str, ...]) -> bytes:
-    return pack("\0".join(map("\n".join, [links, assets] if assets else [links])).encode())
+def pack_leads(leads: Leads) -> bytes:
+    return pack("\0".join([*map("\n".join, leads[:3]), leads.wording]).rstrip("\0").encode())
+
+
+def pack_passed_over(passed: Mapping[str, str]) -> bytes | None:
+    return pack(json.dumps(passed).encode()) if passed else None
+
+
+def unpack_passed_over(data: bytes | None) -> dict[str, str]:
+    return dict(json.loads(unpack(data))) if data else {}
 
 
 @dataclass(frozen=True)

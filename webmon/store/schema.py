@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -19,6 +19,7 @@ sites = Table(
     Column("arguments", JSON, nullable=False),  # while it is watched: its scope and filters
     Column("memory", JSON, nullable=False),  # empty until a run has finished
     Column("failed_runs", Integer, nullable=False),  # in a row
+    Column("passed_over", LargeBinary),  # the links that its last whole run did not follow, and why
 )
 
 runs = Table(
@@ -112,6 +113,18 @@ changes = Table(
     Column("words", Text, nullable=False),  # what a search looks in
     Index("ix_changes_url", "url"),
     Index("ix_changes_section", "run_id", "section", "url"),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("gap", Double, nullable=False),
+    Column("delay", Double, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("last_start", Double, nullable=False),
+    Column("not_before", Double, nullable=False),
+    Column("visitors", JSON, nullable=False),
 )
 
 watches = Table(

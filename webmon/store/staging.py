@@ -1,7 +1,7 @@
 """One run's hold on the store. Rows are staged as it goes, and count only once it is published."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -24,8 +24,10 @@ from webmon.store.rows import (
     State,
     pack,
     pack_detail,
+    pack_passed_over,
     pack_sitewide,
     unpack,
+    unpack_passed_over,
 )
 from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
 
@@ -73,6 +75,7 @@ class Ending:
     sitewide: list[SitewideChange] = field(default_factory=list)
     sections: dict[str, Section] = field(default_factory=dict)  # of the pages that folding has moved
     due_at: dict[int, float] = field(default_factory=dict)  # by watch
+    passed_over: Mapping[str, str] = field(default_factory=dict)
     partial: bool = False  # it says nothing of the site as a whole
 
     @property
@@ -101,6 +104,7 @@ class Staging:
         if row.start != start and (self.hold.watches or not self.baseline):
             raise WebmonError(f"The name {row.name} belongs to {row.start}; choose another name for {start}.")
         self.site = Site(row.id, start, row.name, row.public, row.memory)
+        self._passed_over: bytes | None = row.passed_over
         self._failed_runs: int = row.failed_runs
         # We hold the site's lock, so any run that still seems to be going was killed.
         loose = connection.execute(_LOOSE_ENDS, self._ours).all()
@@ -115,6 +119,10 @@ class Staging:
         ).scalar_one()
         # The depth of every page and redirect that is being watched.
         self.watched = {} if self.baseline else {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
+
+    @property
+    def last_passed_over(self) -> dict[str, str]:
+        return unpack_passed_over(self._passed_over)
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
         if self.baseline:
@@ -195,7 +203,7 @@ class Staging:
         with self._database.writing() as connection:
             self._update_run(connection, ended_at=time.time(), record_due=has_news, **result, **shown)
             if finished:
-                self._publish(connection, None if ending.partial else ending.memory)
+                self._publish(connection, ending)
                 if moved := [
                     {"run": self.run_id, "page": url, "section": int(to)} for url, to in ending.sections.items()
                 ]:
@@ -207,12 +215,13 @@ class Staging:
             if self.hold.hints and ending.outcome != Outcome.INTERRUPTED:
                 drop_hints(connection, self.site.id, max(self.hold.hints))
 
-    def _publish(self, connection: Connection, memory: dict[str, Any] | None) -> None:
+    def _publish(self, connection: Connection, ending: Ending) -> None:
         self._flush(connection)
         for statement in _PUBLISH if self._has_pages else ():
             connection.execute(statement, self._ours)
-        if memory is not None:
-            connection.execute(_SET_SITE, {"memory": memory, "start": self.site.start, "failed_runs": 0, **self._ours})
+        if not ending.partial:
+            learnt = {"memory": ending.memory, "passed_over": pack_passed_over(ending.passed_over)}
+            connection.execute(_SET_SITE, {**learnt, "start": self.site.start, "failed_runs": 0, **self._ours})
         if self._displaces:
             drop_unused_bodies(connection, self.site.id)
 

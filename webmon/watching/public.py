@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
+from webmon.crawl.frontier import LONGEST_URL
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
 from webmon.run.arguments import parse_address
-from webmon.run.frontier import LONGEST_URL
 from webmon.store.correspondence import Correspondence, Pending, new_pending
 from webmon.store.database import Database
 from webmon.store.watches import Watch, Watches

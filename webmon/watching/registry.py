@@ -30,6 +30,8 @@ def register(editor: Editor, order: Order, may_change: bool = True) -> list[tupl
     asked = Arguments.parse(order.arguments)
     if order.public and (asked.credentials or asked.filters.render or not asked.start.startswith(WEB_SCHEMES)):
         raise WebmonError("A public watch must be a plain http or https address, with no login and no browser.")
+    if order.public and asked.allow_actions:
+        raise WebmonError("A public watch follows no link that acts.")
     asked.credentials.set_cookie_headers(asked.start)
     targets = list(dict.fromkeys(map(checked_target, order.targets)))
     _check(replace(Subscription(), **order.wishes))

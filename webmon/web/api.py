@@ -43,6 +43,7 @@ class Reading(BaseModel):
     scope: Literal["site", "domain", "path", "page"] | None = None
     allow: list[str] | None = None
     deny: list[str] | None = None
+    allow_actions: list[str] | None = None
     select: list[str] | None = None
     ignore: list[str] | None = None
     ignore_text: list[str] | None = None

@@ -15,7 +15,7 @@ from webmon.web.rendering import screen, see
 
 routes = APIRouter()
 
-_LISTS = ("allow", "deny", "select", "ignore", "ignore_text")
+_LISTS = ("allow", "deny", "allow_actions", "select", "ignore", "ignore_text")
 _PREVIEWED = 400  # lines
 Text = Annotated[str, Form()]
 

@@ -1,0 +1,137 @@
+"""A whole run changes nothing on a site, and leaves no trace of its own requests."""
+
+import secrets
+
+import pytest
+from server import Answer, moved, page, shop
+
+BUTTON = '<a href="/posts/9" data-method="delete">x</a>'
+
+
+def asked(site):
+    return {each.path for each in site.asked if "webmon" not in each.path} - {"/robots.txt"}
+
+
+def test_no_way_leads_to_a_link_that_acts(site, webmon):
+    site.etags = True
+    site.pages = {
+        "/": page(BUTTON, "/orders/4/cancel", "/go", "/timer", "/header", "/a?action=edit", "/a?do=x&sectok=s3cret99"),
+        "/go": moved("/logout", 302),
+        "/timer": page("<meta http-equiv=refresh content='1800; url=/logout'><p>Soon</p>"),
+        "/header": Answer(page("<p>Soon</p>"), headers={"Refresh": "1800; url=/logout"}),
+    }
+    first = webmon.crawl(site.url())
+    assert "Passed over 4 links that act, 1 view of another page" in first.said
+    assert "Passed over" not in webmon.crawl(site.url()).said
+    assert asked(site) == set(site.pages)
+    listed = {each["url"].removeprefix(site.origin): each["why"] for each in webmon.report("--passed-over")}
+    assert listed == {"/a?action=edit": "view"} | dict.fromkeys(
+        ["/a?do=x&sectok=…", "/logout", "/orders/4/cancel", "/posts/9"], "action"
+    )
+    assert "--allow-actions" in webmon("report", "--passed-over")
+
+
+def test_stored_pages_that_are_now_passed_over_make_no_news(site, webmon):
+    site.pages = {"/": page(BUTTON, "/vote?id=1", "/a", "/a?sort=up", "/a?print=1")}
+    site.otherwise = lambda each: Answer("", 404) if "webmon" in each.path else page(f"<p>Visit {each.count}</p>")
+    site.pages["/a"] = page("<p>A</p>")
+    assert len(webmon.crawl(site.url(), allow=".", allow_actions=".").feed) == 6
+    site.asked.clear()
+    crawl = webmon.crawl(site.url())
+    assert crawl.verdicts == {"/": "unchanged", "/a": "unchanged"} and asked(site) == {"/", "/a"}
+    assert "4 stored pages" in crawl.said and "stored pages" not in webmon.crawl(site.url()).said
+
+
+def test_a_refresh_is_followed(site, webmon):
+    site.etags = True
+    site.pages = {"/": Answer(page(""), headers={"Refresh": "0; url=/next"}), "/l'eau": page("<p>Water</p>")}
+    site.pages["/next"] = page('<meta http-equiv=refresh content="0; url=/l\'eau">')
+    for verdict in ("new", "unchanged"):
+        crawl = webmon.crawl(site.url(), DEPTH_LIMIT=1)
+        assert crawl.verdicts == dict.fromkeys(site.pages, verdict) and crawl["/l'eau"]["depth"] == 0
+
+
+def test_a_cookie_from_the_invented_address_or_one_redirect_reaches_no_other_page(site, webmon):
+    def product(each):
+        return Answer(
+            page(f"<p>Recently viewed: {each.headers['Cookie']}</p>"), headers={"Set-Cookie": f"seen={each.path}"}
+        )
+
+    products = [f"/p{number}" for number in range(30)]
+    site.pages = {"/": page("", "/account", *products), "/account": moved("/in", 302, **{"Set-Cookie": "next=1"})}
+    site.pages |= dict.fromkeys([*products, "/in"], product)
+    site.otherwise = moved("/", 302, **{"Set-Cookie": "flash=missing"})
+    webmon.crawl(site.url(), CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert [(each.path, each.headers["Cookie"]) for each in site.asked if each.headers["Cookie"]] == [("/in", "next=1")]
+
+
+def test_with_a_session_the_invented_address_comes_last(site, webmon):
+    site.pages = shop()
+    webmon.crawl(site.url(), headers="Cookie: in=1")
+    assert ["webmon" in each.path for each in site.asked] == [False] * 6 + [True]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_cookie_and_the_agent_are_sent_as_they_came(site, webmon, encoding):
+    cookie = "town=Köln à".encode(encoding).decode("latin-1")
+    site.pages["/"] = lambda each: (
+        page("") if each.headers["Cookie"] == cookie else moved("/", 302, **{"Set-Cookie": cookie})
+    )
+    assert webmon.crawl(site.url(), USER_AGENT="webmon Köln").verdicts == {"/": "new"}
+    assert site.asked[-1].headers["User-Agent"].encode("latin-1") == "webmon Köln".encode()
+
+
+def test_the_language_is_fixed_and_can_be_set(site, webmon):
+    site.pages["/"] = page("")
+    webmon.crawl(site.url())
+    webmon.crawl(site.url(), WEBMON_ACCEPT_LANGUAGE="de-CH")
+    assert [each.headers["Accept-Language"] for each in site.requests("/")] == ["en, *;q=0.5", "de-CH"]
+
+
+@pytest.mark.parametrize("signed_in", [{}, {"headers": "Cookie: in=1"}])
+def test_a_fresh_parameter_is_no_part_of_an_address(site, webmon, signed_in):
+    price = "8"
+
+    def answer(each):
+        path, label = each.path.partition("?")[0], f"from=w-{secrets.token_hex(4)}1"
+        if path not in ("/", "/a", "/b", "/c"):
+            return Answer("", 404)
+        return page(
+            f"<p>{path} costs {price if path == '/c' else 1}</p>",
+            f"/a?{label}",
+            f"/b?n=2&{label}",
+            *[f"/c?{label}"] * (path == "/a"),
+        )
+
+    site.otherwise = answer
+    assert set(webmon.crawl(site.url(), **signed_in).verdicts) == {"/", "/a", "/b?n=2", "/c"}
+    price = "9"
+    assert webmon.crawl(site.url(), **signed_in).remarks == {"/c": "changed"}
+    assert any("from=" in each.path for each in site.asked) != bool(signed_in)
+
+
+def test_a_link_to_a_product_drawn_at_random_keeps_its_parameter(site, webmon):
+    site.pages["/"] = lambda each: page("", f"/item?sku=A1000{each.count}")
+    site.otherwise = lambda each: page(f"<p>{each.path[-1]} euros</p>") if "A1000" in each.path else Answer("", 404)
+    assert set(webmon.crawl(site.url()).verdicts) == {"/", "/item?sku=A10001"}
+
+
+def test_what_the_baseline_could_not_read_is_no_news_but_what_was_missing_is(site, webmon):
+    site.pages = shop() | {"/": page("", "/prices", "/trees", "/soon"), "/trees": Answer("", 500)}
+    for _ in range(2):
+        webmon.crawl(site.url())
+    site.pages |= {"/trees": shop()["/trees"], "/soon": page("<p>Here at last</p>")}
+    crawl = webmon.crawl(site.url())
+    assert crawl.remarks == {"/soon": "new"} and "baseline could not: 3 pages" in crawl.said
+    assert crawl["/trees/pear"]["checksum"] and "quince" in webmon("show", site.url("/trees/pear"))
+    site.pages["/trees/pear"] = page("<p>No pears.</p>")
+    assert webmon.crawl(site.url()).remarks == {"/trees/pear": "changed"}
+
+
+def test_the_baseline_says_what_lies_past_the_depth_and_what_deny_could_drop(site, webmon):
+    site.pages["/"] = page("", *(f"/day?d={number}" for number in range(25)))
+    site.otherwise = lambda each: (
+        page("<p>No events</p>", "/a.pdf", "/b.pdf", "/c", "/c?print=1") if "day?" in each.path else Answer("", 404)
+    )
+    said = webmon.crawl(site.url(), DEPTH_LIMIT=1).said
+    assert "past depth 1: 3 links, 2 of them to documents" in said and "--deny '[?&]d='" in said

@@ -1,0 +1,66 @@
+"""A store that a released webmon wrote opens whole, and its next run reports only what changed."""
+
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from old_site import ORIGIN, old_site
+from server import Answer, page
+from sqlalchemy import MetaData, NullPool, create_engine, func, select, text
+
+from webmon.store.migrations.versions import r0001_first_tables
+
+
+@pytest.fixture
+def released(webmon, site, database_url):
+    """A home with two runs of one watch, whose mails still wait."""
+    webmon.home.mkdir()
+    file = webmon.home / "webmon.db"
+    file.write_bytes(lzma.decompress((Path(__file__).parent / "data/store-0001.db.xz").read_bytes()))
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE deliveries SET next_attempt_at = 0")
+    if database_url:
+        copy_in_the_first_format(file, database_url)
+    webmon.env |= {"WEBMON_DATABASE_URL": database_url, "http_proxy": site.origin}
+
+
+def copy_in_the_first_format(file, url):
+    old, tables = create_engine(f"sqlite:///{file}", poolclass=NullPool), MetaData()
+    tables.reflect(old)
+    with (
+        old.connect() as source,
+        create_engine(url.replace("://", "+psycopg://"), poolclass=NullPool).begin() as target,
+    ):
+        with Operations.context(MigrationContext.configure(target)):
+            r0001_first_tables.upgrade()
+        target.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
+        for table in tables.sorted_tables:
+            if rows := [dict(row) for row in source.execute(select(table)).mappings()]:
+                target.execute(table.insert(), rows)
+                if (serial := table.autoincrement_column) is not None:
+                    target.execute(
+                        select(func.setval(func.pg_get_serial_sequence(table.name, serial.name), func.max(serial)))
+                    )
+
+
+def test_the_first_format(released, webmon, site, mailbox):
+    assert "ignore .ad" in webmon("watch", "list") and "6h" in webmon("watch", "export")
+    assert {page["url"]: page["change"] for page in webmon.report("--run", "2")["pages"]} == {
+        f"{ORIGIN}/prices": "changed",
+        f"{ORIGIN}/prices?action=edit": "changed",
+        f"{ORIGIN}/trees/apple": "gone",
+    }
+    assert "24 -> 26" in webmon("diff", f"{ORIGIN}/prices")
+
+    site.pages = old_site("26", nursery=page("<p>Open again</p>")) | {f"{ORIGIN}/trees/apple": Answer("", 404)}
+    site.pages[f"{ORIGIN}/"] = Answer("", 500)  # so its links come from the store, where no button is marked
+    webmon("run", "--all")
+    report = webmon.report()
+    assert report["run"] == 3 and report["pages"] == report["sitewide"] == []
+    assert [asked.path for asked in site.asked if "?" in asked.path or "posts" in asked.path] == []
+    assert {asked.headers["Accept-Language"] for asked in site.asked} == {"*"}
+    assert len(mailbox.messages) == 2 and "26 euros" in mailbox.messages[1][1].get_body(("plain",)).get_content()

@@ -1,0 +1,1 @@
+"""What to fetch next, how fast, and as whom."""

@@ -1,0 +1,54 @@
+"""Tells the pages that the baseline could not read, and those behind them, from pages that are new."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+
+class Latecomers:
+    """`unread` are the addresses that failed in the baseline and have not answered since."""
+
+    def __init__(self, unread: Iterable[str], is_baseline: bool) -> None:
+        self.unread = set(unread)
+        self._is_baseline = is_baseline
+        self._links: dict[str, set[str]] = {}  # of pages that are not stored, to others that are not
+        self._behind_late: set[str] = set()
+        self._behind_stored: set[str] = set()
+        self._failed: set[str] = set()
+        self._answered: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.unread)
+
+    def note_links(self, source: str, unknown: Iterable[str], was_followed: bool | None) -> None:
+        """`was_followed` says whether earlier runs followed this page's links; None if they never read it."""
+        if was_followed is None:
+            self._links.setdefault(source, set()).update(unknown)
+        else:
+            (self._behind_stored if was_followed else self._behind_late).update(unknown)
+        vars(self).pop("_late", None)
+
+    def note_answer(self, url: str, failed: bool) -> None:
+        """For an address that is not stored. A 404 is an answer: a page that appears there later is new."""
+        (self._failed if failed else self._answered).add(url)
+
+    def __contains__(self, url: str) -> bool:
+        """Once the crawl is over."""
+        return url in self._late
+
+    @cached_property
+    def _late(self) -> set[str]:
+        new = self._reached(self._behind_stored - self.unread, avoiding=self.unread)
+        return self._reached(self.unread | self._behind_late, avoiding=new) - new
+
+    def _reached(self, starts: set[str], avoiding: set[str]) -> set[str]:
+        reached, waiting = set(starts), list(starts)
+        while waiting:
+            ahead = self._links.get(waiting.pop(), set()) - reached - avoiding
+            reached |= ahead
+            waiting += ahead
+        return reached
+
+    @property
+    def memory(self) -> list[str]:
+        failed = self._failed if self._is_baseline else self._failed & self._late
+        return sorted((self.unread | failed) - self._answered)

@@ -1,0 +1,170 @@
+"""How fast one host is asked: how many requests at once, and how long between them."""
+
+import asyncio
+import random
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
+
+from webmon.store.hosts import HostState
+
+LONGEST_GAP = 60  # seconds between requests that refusals can teach
+_SLOW = 0.3  # seconds; below this, latency says more about us than about the server
+_SLOWDOWN = 3  # times the host's best latency
+_GLANCE = 0.25  # seconds between looks at whether to go on waiting
+_SHARE_EVERY = 0.5  # seconds between looks at what other processes have learnt
+_PRESENT_FOR = 2.5  # seconds for which a silent process still counts
+_EASE_AFTER = 20  # requests without a refusal
+_LEAST_GAP = 0.005
+_FIRST_GAP = 0.25  # the most that a refusal after few requests teaches at first
+
+Shared = Callable[[], AbstractContextManager[HostState]]
+
+
+class Pace:
+    """`shared` lends the state that all processes go by, for one short edit."""
+
+    def __init__(self, most: int, longest_pause: float, obeys_delay: bool, shared: Shared | None = None) -> None:
+        self._most, self._longest_pause, self._obeys_delay = most, longest_pause, obeys_delay
+        self._state = HostState()
+        self._shared = shared or (lambda: nullcontext(self._state))
+        self._name = secrets.token_hex(4)
+        self._shared_at = self._joined_at = 0.0
+        self._asked_delay = 0.0
+        self._limit = float(most)
+        self._active = self._served = 0
+        self._last_cut = self._latency = self._best = 0.0
+        self._queue, self._alone, self._freed = asyncio.Lock(), asyncio.Lock(), asyncio.Event()
+        self.slowed_at = 0.0
+        self.refusal = ""  # once set, this process asks nothing more of the host
+
+    @property
+    def gap(self) -> float:
+        return self._state.gap
+
+    async def enter(self, check: Callable[[], None], for_robots: bool = False) -> None:
+        """Waits for a turn, which `leave` ends. `check` may raise, to give the wait up."""
+        async with self._queue:
+            await self._wait(check, lambda: _GLANCE if self._alone.locked() else self._take_turn(True, for_robots))
+
+    async def enter_alone(self, check: Callable[[], None]) -> None:
+        """Within `alone`, where the pauses are the caller's to choose."""
+        await self._wait(check, lambda: self._take_turn(keeps_gap=False))
+
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        """Keeps this process's other requests back."""
+        try:
+            async with self._alone:
+                yield
+        finally:
+            self._freed.set()
+
+    def leave(self) -> None:
+        self._active -= 1
+        self._freed.set()
+
+    async def _wait(self, check: Callable[[], None], take_turn: Callable[[], float]) -> None:
+        check()
+        while wait := take_turn():
+            self._freed.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(wait, _GLANCE)):
+                    await self._freed.wait()
+            check()
+        self._active += 1
+
+    def _take_turn(self, keeps_gap: bool, for_robots: bool = False) -> float:
+        """Gives 0 if it took one, or else the seconds to wait."""
+        now = time.time()
+        is_spaced = self._state.gap or (self._state.delay and self._obeys_delay)
+        is_stale = not 0 <= now - self._shared_at < _SHARE_EVERY
+        if not is_stale and (wait := self._until_turn(now, keeps_gap, for_robots)):
+            return wait
+        with self._editing() if is_stale or is_spaced else nullcontext(self._state) as state:
+            wait = self._until_turn(now, keeps_gap, for_robots)
+            if not wait:
+                state.last_start = now
+                self._ease(state)
+        return wait
+
+    def _until_turn(self, now: float, keeps_gap: bool, for_robots: bool) -> float:
+        state = self._state
+        visitors = len(state.visitors) or 1
+        if self._active >= max(1, min(int(self._limit), self._most // visitors)):
+            return _GLANCE
+        # robots.txt may have dropped a long delay, which we learn only by reading it.
+        delay = min(state.delay, LONGEST_GAP) if for_robots else state.delay
+        due = max(
+            state.not_before, state.last_start + max(state.gap if keeps_gap else 0, delay if self._obeys_delay else 0)
+        )
+        if visitors > 1 and due <= now:
+            due = self._joined_at + _SHARE_EVERY  # the others first have to notice us
+        # Processes that wake at the same instant would lose to the same one every time.
+        return due - now + random.random() * 0.02 * (visitors > 1) if due > now else 0
+
+    @contextmanager
+    def _editing(self) -> Iterator[HostState]:
+        now = time.time()
+        with self._shared() as state:
+            # Another machine's clock may be ahead of ours.
+            state.last_start = min(now, max(state.last_start, self._state.last_start))
+            state.not_before = min(state.not_before, now + max(self._longest_pause, LONGEST_GAP))
+            others = {name: at for name, at in state.visitors.items() if abs(now - at) < _PRESENT_FOR}
+            if self._name not in others:
+                self._joined_at = now
+            state.visitors = others | {self._name: now}
+            self._state, self._shared_at = state, now
+            yield state
+
+    def depart(self) -> None:
+        """Gives this process's share of the requests at once back to the others."""
+        if time.time() - self._shared_at < _PRESENT_FOR:
+            with self._editing() as state:
+                del state.visitors[self._name]
+
+    def keep_apart(self, seconds: float) -> None:
+        """As robots.txt asks. A host may have one for each of its origins."""
+        self._asked_delay = max(self._asked_delay, seconds)
+        if self._asked_delay != self._state.delay:
+            with self._editing() as state:
+                state.delay = self._asked_delay
+
+    def pause(self, seconds: float) -> None:
+        with self._editing() as state:
+            state.not_before = max(state.not_before, time.time() + seconds)
+
+    def slow_down(self, waited: float, at_most: float = LONGEST_GAP) -> None:
+        """A refused page was served after this long. Spread over the requests before it, that wait is the gap to add."""
+        with self._editing() as state:
+            gap = max(state.gap * 1.15, state.gap + waited / max(1, self._served))
+            if self._served < _EASE_AFTER:  # too few to measure by
+                gap = min(gap, max(2 * state.gap, _FIRST_GAP))
+            state.gap, state.turns = max(state.gap, min(gap, at_most)), 0
+        self._served, self.slowed_at = 0, time.monotonic()
+
+    @staticmethod
+    def _ease(state: HostState) -> None:
+        """Ever faster, so that a limit that has been lifted is soon forgotten."""
+        if state.gap:
+            state.turns += 1
+            steps, rest = divmod(state.turns, _EASE_AFTER)
+            if not rest:
+                gap = state.gap * 0.9**steps
+                state.gap = gap if gap >= _LEAST_GAP else 0
+
+    def observe(self, latency: float) -> None:
+        """For each request that was served."""
+        self._served += 1
+        self._latency = 0.7 * self._latency + 0.3 * latency if self._latency else latency
+        self._best = min(self._best or latency, self._latency)
+        if min(latency, self._latency) > max(_SLOW, _SLOWDOWN * self._best):
+            self.back_off()
+        else:
+            self._limit = min(self._most, self._limit + 1 / self._limit)
+
+    def back_off(self) -> None:
+        if time.monotonic() - self._last_cut > max(self._latency, _GLANCE):  # once for each round of requests
+            self._last_cut = time.monotonic()
+            self._limit = max(min(2, self._most), self._limit / 2)

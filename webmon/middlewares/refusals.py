@@ -1,0 +1,131 @@
+"""Finds out, while the host's other requests wait, whether a refusal or a silence is the page's or the host's."""
+
+import asyncio
+import time
+from itertools import count
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadTimeoutError
+from scrapy.http import Response
+
+from webmon.crawl.pace import LONGEST_GAP, Pace
+from webmon.crawl.troubles import Troubles
+from webmon.run.failures import PutOff, describe_status
+from webmon.run.sampler import AS_IT_IS, ERRAND, FOR_A_PAGE, RUN, Errand, header, http_date
+
+REFUSALS = (429, 503)
+_FIRST_WAIT, _LONGEST_WAIT = 0.25, 30  # seconds, without a Retry-After
+_MOST_WAITING = 90  # seconds in all, for a host that serves nothing
+_LONGEST_GAP_FOR_503 = 5  # seconds; a server that merely fails at random must not bring the crawl to a halt
+
+
+def may_be_put_off(request: Request) -> bool:
+    errand: Errand | None = request.meta.get(ERRAND)
+    return errand is not None and errand.first_look and not errand.visit.was_put_off
+
+
+class Trial:
+    def __init__(self, crawler: Crawler, pace: Pace, troubles: Troubles[Request], longest_wait: float) -> None:
+        self._crawler, self._pace, self._troubles, self._longest_wait = crawler, pace, troubles, longest_wait
+
+    @staticmethod
+    def repeat_of(request: Request) -> Request:
+        """The same bytes again. No middleware acts on its answer, and it holds no reference to the run."""
+        meta = {name: value for name, value in request.meta.items() if name not in (ERRAND, RUN, "download_timeout")}
+        return request.replace(meta=meta | {AS_IT_IS: True, "dont_retry": True}, errback=None)
+
+    async def of_refusal(self, request: Request, response: Response) -> Response:
+        """Gives the answer to go by, or raises PutOff."""
+        troubles, wait, last_chance = self._troubles, retry_after(response), not may_be_put_off(request)
+        is_bare = response.status == 503 and not wait
+        if wait > self._longest_wait:
+            return self._stay_away(request, response)
+        if request.method not in ("GET", "HEAD"):
+            self._pace.pause(wait)
+            return response
+        if is_bare and not self._is_second_look(request):
+            worth_waiting = troubles.is_worth_a_check() and not await self._serves_others(request, at_once=2)
+        else:
+            worth_waiting = not troubles.is_known_to_fail(request.url, last_chance)
+        if worth_waiting and not troubles.why_barred(request.url):
+            response = await self._wait_out(request, response, last_chance)
+            if response.status not in REFUSALS:
+                return response
+        wait = retry_after(response)
+        if wait > self._longest_wait:
+            return self._stay_away(request, response)
+        if not last_chance and (response.status == 429 or self._retries):
+            troubles.note_put_off()
+            raise PutOff(max(wait, _FIRST_WAIT))
+        if worth_waiting or self._is_second_look(request) or not is_bare:
+            request.meta["dont_retry"] = True
+        return response
+
+    @property
+    def _retries(self) -> bool:
+        return self._crawler.settings.getbool("RETRY_ENABLED") and self._crawler.settings.getint("RETRY_TIMES") > 0
+
+    @staticmethod
+    def _is_second_look(request: Request) -> bool:
+        errand: Errand | None = request.meta.get(ERRAND)
+        return errand is not None and errand.first_look and errand.visit.was_put_off
+
+    async def _wait_out(self, request: Request, response: Response, last_chance: bool) -> Response:
+        """Asks again after ever longer waits, until the page is served or others are served without it."""
+        status, waited = response.status, 0.0
+        patience = self._troubles.patience(request.url, status, last_chance)
+        for attempt in count():
+            wait = max(retry_after(response), min(max(_FIRST_WAIT, self._pace.gap) * 2**attempt, _LONGEST_WAIT))
+            self._pace.pause(wait)
+            waited += wait
+            response = (await self._ask(self.repeat_of(request), request)).replace(request=request)
+            if response.status not in REFUSALS:
+                self._pace.slow_down(waited, LONGEST_GAP if status == 429 else _LONGEST_GAP_FOR_503)
+                self._troubles.note_limited()
+                break
+            if retry_after(response) > self._longest_wait:
+                break
+            if waited >= patience and await self._serves_others(request):
+                self._troubles.note_failing(request.url, status, last_chance)
+                break
+            if waited >= _MOST_WAITING:
+                why = f"the server refused every request for {waited:.0f} s ({describe_status(response.status)})"
+                self._troubles.bar_host(request.url, why)
+                break
+        return response
+
+    def _stay_away(self, request: Request, response: Response) -> Response:
+        request.meta["dont_retry"] = True
+        why = f"the server told us to wait {retry_after(response):,.0f} s, over WEBMON_MAX_RETRY_AFTER"
+        if response.status == 429 and self._troubles.bar_section(request.url, why):  # a 503 may be this page's alone
+            self._pace.refusal = why
+        return response
+
+    async def _serves_others(self, request: Request, at_once: int = 1) -> bool:
+        """True for want of evidence too."""
+        witness = self._troubles.witness(request.url)
+        asking = [self._ask(witness, request) for _ in range(at_once)] if witness else []
+        answers = await asyncio.gather(*asking, return_exceptions=True)
+        return not any(isinstance(each, Response) and each.status in REFUSALS for each in answers)
+
+    async def of_silence(self, request: Request) -> None:
+        """Gives the host up unless a page that it served before still answers. robots.txt is no page."""
+        witness = self._troubles.witness(request.url)
+        if witness and witness.meta.get(FOR_A_PAGE):
+            answers = await asyncio.gather(self._ask(witness, request), return_exceptions=True)
+            if not isinstance(answers[0], DownloadTimeoutError):
+                return
+        self._troubles.bar_host(request.url, "the server has stopped answering")
+
+    async def _ask(self, repeat: Request, beside: Request) -> Response:
+        run = {RUN: beside.meta[RUN]} if RUN in beside.meta else {}
+        return await self._crawler.engine.download_async(repeat.replace(meta=repeat.meta | run))
+
+
+def retry_after(response: Response) -> float:
+    value = header(response, b"Retry-After")
+    if value.isdecimal():
+        return float(value)
+    until = http_date(value)
+    return max(0, until - (http_date(header(response, b"Date")) or time.time())) if until else 0
