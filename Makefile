@@ -19,6 +19,7 @@ lint: .venv/made-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/made-dev
 	$(BIN)/python -m pip install --quiet urlwatch==2.29

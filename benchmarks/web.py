@@ -10,14 +10,16 @@ import requests
 from harness import WORDS, table, webmon_server
 from sqlalchemy import insert, select
 
-from webmon.compare.edits import diff
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read_stored
+from webmon.content.readers import read_stored
+from webmon.detect.pages import Change
+from webmon.diff.edits import diff
+from webmon.packing import pack
 from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.outbox import enqueue
-from webmon.store.rows import Change, ChangeRecord, Delivered, pack, pack_detail
+from webmon.store.rows import ChangeRecord, Delivered, pack_detail
 from webmon.store.watches import Watches
 from webmon.watching import registry
 
@@ -56,7 +58,9 @@ def fill(database: Database) -> None:
     watches, captures = Watches(database), versions_of_a_page()
     with watches.editing() as editor:
         for site in range(1, SITES + 1):
-            registry.register(editor, registry.Order({"start": f"http://127.0.0.1:9/{site}/"}, (), {"paused": True}))
+            registry.register(
+                editor, registry.WatchRequest({"start": f"http://127.0.0.1:9/{site}/"}, (), {"paused": True})
+            )
     edits = diff(*(read_stored(capture, Filters()) for capture in captures[:2]))
     detail, now = pack_detail(edits, []), time.time()
     runs = [(site, PAGES) for _ in range(RUNS) for site in range(1, SITES + 1)] + [(1, LARGE)]

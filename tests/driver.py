@@ -1,4 +1,4 @@
-"""Runs webmon's commands as a user does."""
+"""Runs webmon as a user does: in this process where that shows the same, and else as the real commands."""
 
 import json
 import os
@@ -9,7 +9,10 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from in_process import captured, command_here, crawl_here
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -17,6 +20,11 @@ BIN = Path(sys.executable).parent
 
 def path_of(url):
     return re.sub(r"^\w+://[^/]*", "", url)
+
+
+def examples(page):
+    """The Python files that a page of the manual shows, by their names."""
+    return dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))
 
 
 def wait_until(condition, seconds=60):
@@ -52,9 +60,16 @@ class Result:
 class Driver:
     def __init__(self, folder):
         self.folder = folder
+        self._as_processes = bool(os.environ.get("TESTS_AS_PROCESSES"))
         self.home = folder / "home"
-        inherited = {name: value for name, value in os.environ.items() if not re.match("(?i)webmon_|.*_proxy$", name)}
+        inherited = {
+            name: value for name, value in os.environ.items() if not re.match("(?i)pythonpath|webmon_|.*_proxy$", name)
+        }
         self.env = inherited | {"WEBMON_HOME": str(self.home)}
+
+    @property
+    def _needs_a_process(self):
+        return self._as_processes or "PYTHONPATH" in self.env
 
     def command(self, start, *options, **given):
         """Names in capitals are settings; the others are the spider's arguments."""
@@ -66,7 +81,10 @@ class Driver:
     def crawl(self, start, *options, status=0, **given):
         feed = self.folder / "feed.json"
         feed.unlink(missing_ok=True)
-        done = self._run(self.command(start, *options, "-O", str(feed), **given), ROOT, status)
+        if "spider" not in given and (options or self._needs_a_process or given.get("render")):
+            done = self._run(self.command(start, *options, "-O", str(feed), **given), ROOT, status)
+        else:
+            done = self._run_here(partial(crawl_here, start, feed, given), status)
         return Result(done.returncode, done.stdout + done.stderr, json.loads(feed.read_text()) if feed.exists() else [])
 
     def start(self, start, *options, **given):
@@ -91,11 +109,24 @@ class Driver:
             assert "Traceback" not in running.said()
 
     def __call__(self, *arguments, status=0, given=""):
-        done = self._run([str(BIN / "webmon"), *arguments], self.folder, status, given)
+        if self._needs_a_process:
+            done = self._run([str(BIN / "webmon"), *arguments], self.folder, status, given)
+        else:
+            done = self._run_here(partial(command_here, arguments), status, given)
         return done.stdout if status == 0 else done.stderr
+
+    def program(self, name, *arguments, status=0):
+        """Runs `scrapy` or `python` in the test's folder, which is no Scrapy project."""
+        done = self._run([str(BIN / name), *arguments], self.folder, status)
+        return done.stdout + done.stderr
 
     def report(self, *arguments):
         return json.loads(self("report", "--format", "json", *arguments))
+
+    def _run_here(self, action, status, given=""):
+        done = captured(action, self.env, self.folder, given)
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+        return done
 
     def _run(self, command, folder, status, given=""):
         done = subprocess.run(

@@ -9,9 +9,9 @@ from scrapy.exceptions import DownloadFailedError
 
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.readers import read
 from webmon.handlers.decoding import decoded
-from webmon.store.rows import zstd
+from webmon.packing import zstd
 
 
 def lines(body, content_type="text/html", **filters):

@@ -3,10 +3,10 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmon.compare.align import gaps
-from webmon.compare.edits import added_lines, diff, diff_lines, removed_lines
-from webmon.compare.words import swaps
 from webmon.content.document import Document
+from webmon.diff.align import gaps
+from webmon.diff.edits import added_lines, diff, diff_lines, removed_lines
+from webmon.diff.words import swaps
 from webmon.report.styled import plain
 from webmon.report.text import edit_lines
 

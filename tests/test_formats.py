@@ -13,7 +13,7 @@ from server import Answer, page, text
 
 from webmon.content.document import Capture, Unreadable
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.readers import read
 
 
 def pdf(words, made=1, stream=None, trailer=""):

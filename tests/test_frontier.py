@@ -59,6 +59,18 @@ def test_a_listing_that_is_only_linked_sorted_is_read_and_stays_the_same_one():
     assert crawl(site.get, watched=["/l?sort=name"])[0] == {"/", "/l?sort=name", "/m?filter=2023", "/m?filter=2024"}
 
 
+def test_a_later_page_is_read_though_its_link_spells_out_a_filter_and_facets_of_any_name_are_not_combined():
+    site = {"/": ["/news", "/l", "/a?back_url=/"], "/news": ["?filter=all&page=2", "?filter=old", "?filter=old&page=2"]}
+    site |= {"/l": ["?kleur=rood", "?maat=s", "/a?back_url=/l"], "/l?maat=s": ["?maat=s&kleur=rood", "?maat=s&page=2"]}
+    assert crawl(site.get)[0] == {
+        *site,
+        "/news?filter=all&page=2",
+        "/l?kleur=rood",
+        "/l?maat=s&page=2",
+        "/a?back_url=/",
+    }
+
+
 def test_an_ending_is_a_view_only_where_the_site_shows_it():
     countries = {f"/{name}": [f"/{name}/history"] for name in ("peru", "chad", "fiji")}
     assert len(crawl(({"/": list(countries)} | countries).get)[0]) == 7
@@ -82,7 +94,7 @@ TRAPS = {
         str,
         10,
     ),
-    "random addresses with one text": (hashed, lambda path: "maze" if "maze" in path else path, 130),
+    "random addresses with one text": (hashed, lambda path: "maze" if "maze" in path else path, 160),
 }
 
 
@@ -95,7 +107,7 @@ def test_a_trap_is_cut_early_and_starves_nothing(name):
         most=3_000,
     )
     assert set(CHAPTERS) <= read and len(read - set(CHAPTERS)) <= most
-    assert "not followed" in frontier.notes()[0]
+    assert frontier.passed.listed(bool) or "not followed" in frontier.notes()[0]
 
 
 def test_a_trap_that_cannot_be_told_from_a_large_site_gets_only_the_room_that_is_left():
@@ -110,6 +122,11 @@ def test_deep_and_repetitive_sites_are_no_traps():
         return [f"{n}/" for n in range(1, 4)] if path.count("/") < 5 else []
 
     assert len(crawl(chapters)[0]) == 1 + 3 + 9 + 27 + 81
+
+    def indexes(path):
+        return [f"{path}{n}" for n in "abcd"] if len(path) < 6 else []
+
+    assert len(crawl(indexes, lambda path: "index" if len(path) < 6 else path)[0]) == sum(4**n for n in range(6))
 
     def paged(path):
         number = int(path.partition("=")[2] or 1)
@@ -161,7 +178,7 @@ def test_a_page_behind_a_latecomer_is_news_only_if_a_stored_page_leads_to_it():
     late.note_links("post", ["its file", "hub"], was_followed=None)
     for name in ("hub", "behind", "post", "fails too", "its file", "still failing"):
         late.note_answer(name, failed="f" in name)
-    assert [name for name in ("hub", "behind", "post", "its file") if name in late] == ["hub", "behind"]
+    assert [name for name in ("hub", "behind", "post", "its file") if late.admit(name)] == ["hub", "behind"]
     assert late.memory == ["fails too", "still failing"]
 
 

@@ -51,18 +51,21 @@ def test_a_refresh_is_followed(site, webmon):
         assert crawl.verdicts == dict.fromkeys(site.pages, verdict) and crawl["/l'eau"]["depth"] == 0
 
 
-def test_a_cookie_from_the_invented_address_or_one_redirect_reaches_no_other_page(site, webmon):
+def test_a_cookie_from_the_invented_address_or_a_sign_in_form_reaches_no_page(site, webmon):
     def product(each):
         return Answer(
             page(f"<p>Recently viewed: {each.headers['Cookie']}</p>"), headers={"Set-Cookie": f"seen={each.path}"}
         )
 
     products = [f"/p{number}" for number in range(30)]
-    site.pages = {"/": page("", "/account", *products), "/account": moved("/in", 302, **{"Set-Cookie": "next=1"})}
-    site.pages |= dict.fromkeys([*products, "/in"], product)
+    site.pages = {
+        "/": page("", "/account", *products),
+        "/account": moved("/login?next=/account", 302, **{"Set-Cookie": "next=1"}),
+    }
+    site.pages |= dict.fromkeys(products, product)
     site.otherwise = moved("/", 302, **{"Set-Cookie": "flash=missing"})
     webmon.crawl(site.url(), CONCURRENT_REQUESTS_PER_DOMAIN=1)
-    assert [(each.path, each.headers["Cookie"]) for each in site.asked if each.headers["Cookie"]] == [("/in", "next=1")]
+    assert [(each.path, each.headers["Cookie"]) for each in site.asked if each.headers["Cookie"]] == []
 
 
 def test_with_a_session_the_invented_address_comes_last(site, webmon):
@@ -110,10 +113,25 @@ def test_a_fresh_parameter_is_no_part_of_an_address(site, webmon, signed_in):
     assert any("from=" in each.path for each in site.asked) != bool(signed_in)
 
 
-def test_a_link_to_a_product_drawn_at_random_keeps_its_parameter(site, webmon):
-    site.pages["/"] = lambda each: page("", f"/item?sku=A1000{each.count}")
-    site.otherwise = lambda each: page(f"<p>{each.path[-1]} euros</p>") if "A1000" in each.path else Answer("", 404)
-    assert set(webmon.crawl(site.url()).verdicts) == {"/", "/item?sku=A10001"}
+@pytest.mark.parametrize("signed_in", [{}, {"headers": "Cookie: in=1"}])
+@pytest.mark.parametrize("shown", ["<p>{} euros</p>", "<img src=/{}.png>"])
+def test_a_link_to_a_product_drawn_at_random_keeps_its_parameter(site, webmon, signed_in, shown):
+    items = [f"/item?sku=A1000{number}" for number in range(9)]
+    site.pages = {"/": lambda each: page("", items[each.count], "/list"), "/list": page("", *items), "/item": page("")}
+    site.pages |= {path: page(shown.format(path[-1])) for path in items}
+    assert set(webmon.crawl(site.url(), **signed_in).verdicts) == {"/", "/list", *items}
+
+
+def test_a_cookie_that_a_redirect_sets_reaches_the_pages_behind_it_and_a_refusal_is_tried_with_all(site, webmon):
+    def needing(name, otherwise):
+        return lambda each: page(f"<p>{each.path}</p>", "/in/a") if name in str(each.headers["Cookie"]) else otherwise
+
+    forbidden = dict.fromkeys(["/a1", "/a2", "/a3", "/a4"], Answer("", 403))
+    site.pages = {"/": Answer(page("", *forbidden, "/enter", "/z"), headers={"Set-Cookie": "seen=1"})} | forbidden
+    site.pages |= {"/enter": moved("/in/", 302, **{"Set-Cookie": "sid=1"}), "/z": needing("seen", Answer("", 403))}
+    site.pages |= dict.fromkeys(["/in/", "/in/a"], needing("sid", Answer("", 500)))
+    crawl = webmon.crawl(site.url(), CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert crawl.verdicts == dict.fromkeys(["/", "/z", "/in/", "/in/a"], "new") | dict.fromkeys(forbidden, "error")
 
 
 def test_what_the_baseline_could_not_read_is_no_news_but_what_was_missing_is(site, webmon):

@@ -1,10 +1,9 @@
 import json
-import re
 import signal
 import textwrap
 
 import pytest
-from driver import ROOT, wait_until
+from driver import examples, wait_until
 from scrapy.http import HtmlResponse
 from server import Answer, moved, page, text
 
@@ -12,7 +11,7 @@ from webmon.hooks import Query
 from webmon.hooks.loading import describe
 from webmon.hooks.product import Product
 
-GUIDE = dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", (ROOT / "docs/hooks.md").read_text(), re.S))
+GUIDE = examples("hooks.md")
 
 
 @pytest.fixture

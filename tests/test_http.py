@@ -23,10 +23,10 @@ from server import Answer, Site, page, text
 from services import free_port, listening, program
 
 from webmon.content.kinds import one_content_type
+from webmon.failures import Refusal
+from webmon.fetch import ACCESS
 from webmon.handlers.decoding import decoded
 from webmon.handlers.http import HttpHandler
-from webmon.run.failures import Refusal
-from webmon.run.sampler import RUN
 
 BODY = b"<title>Hours</title><p>Open daily</p>"
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
@@ -246,7 +246,7 @@ def test_a_strangers_certificate_leads_to_no_private_address(secure):
     with Site("127.0.0.2") as inner:
         inner.pages["/low"] = Answer(certificate("Low", "Root").public_bytes(Encoding.DER))
         server, trust = secure(certificate("127.0.0.1", "Low", inner.url("/low")), certificate("Root"))
-        request = Request(server.url(), meta={RUN: SimpleNamespace(public=True)})
+        request = Request(server.url(), meta={ACCESS: SimpleNamespace(public=True)})
         with server, pytest.raises(Refusal, match="not trusted"):
             fetch(request, WEBMON_PUBLIC_NETWORKS="127.0.0.1/32", **trust)
         assert inner.asked == []

@@ -2,11 +2,11 @@
 
 import pytest
 
-from webmon.compare.edits import diff
-from webmon.compare.places import edit_key
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read_stored
+from webmon.content.readers import read_stored
+from webmon.diff.edits import diff
+from webmon.diff.places import edit_key
 from webmon.errors import WebmonError
 from webmon.web.ignoring import rule_for
 

@@ -6,7 +6,7 @@ from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.watches import Watches
 from webmon.watching.importing import import_watches
-from webmon.watching.registry import Order, register
+from webmon.watching.registry import WatchRequest, register
 from webmon.watching.tables import export
 
 TABLE = 'url,notify,every,depth,keywords\nhttps://a.test/,ann@example.org,6h,1,"Größe, XL"\nb.test/x?a=1,,,,\n'
@@ -37,7 +37,7 @@ def test_a_table_as_spreadsheets_save_it(new_store, data):
     watches = new_store()
     assert imported(watches, data) == []
     assert [
-        (each.start, each.wishes.target, each.wishes.every, each.wishes.depth, each.wishes.keywords)
+        (each.start, each.preferences.target, each.preferences.every, each.preferences.depth, each.preferences.keywords)
         for each in watches.all()
     ] == [
         ("https://a.test/", "ann@example.org", "6h", 1, ["Größe, XL"]),
@@ -71,7 +71,7 @@ def test_urlwatch_jobs(new_store):
     )
     assert len(problems) == 2 and "max_tries, filter sha1sum" in problems[0] and problems[1].startswith("job 3")
     first, second = watches.all()
-    assert (first.name, first.arguments["scope"], second.wishes.paused) == ("Prices", "page", True)
+    assert (first.name, first.arguments["scope"], second.preferences.paused) == ("Prices", "page", True)
     assert [first.arguments[name] for name in ("select", "ignore", "ignore_text")] == [
         ["main"],
         [".ad"],
@@ -89,7 +89,7 @@ def test_export_round_trips_and_holds_secrets_only_on_request(new_store):
         "ignore_text": [" -\\d+ "],
         "scope": "path",
     }
-    wishes = {
+    preferences = {
         "every": "0 8 * * 1-5",
         "timezone": "Asia/Tokyo",
         "only": ["a,b"],
@@ -99,11 +99,11 @@ def test_export_round_trips_and_holds_secrets_only_on_request(new_store):
     }
     targets = ("ann@example.org", "https://h.test/hook", "https://h.test/T0123/K3Ys3cret", "json://bob:s3cret@h.test/")
     with first.editing() as editor:
-        register(editor, Order(arguments, targets, wishes))
-        register(editor, Order({"start": "a.test"}, ("eve@example.org",), public=True))
+        register(editor, WatchRequest(arguments, targets, preferences))
+        register(editor, WatchRequest({"start": "a.test"}, ("eve@example.org",), public=True))
 
     def essence(watches, **blank):
-        return [(each.start, each.public, each.arguments, replace(each.wishes, **blank)) for each in watches.all()]
+        return [(each.start, each.public, each.arguments, replace(each.preferences, **blank)) for each in watches.all()]
 
     whole, safe = new_store(), new_store()
     assert imported(whole, export(first.all(), with_secrets=True)) == [] and essence(whole) == essence(first)
@@ -120,4 +120,4 @@ def test_an_import_changes_no_watch_that_is_there(new_store):
         watches, "url,notify,keywords\na.test,ann@example.org,spade\na.test,Ann@example.org,rake\na.test,,hoe\n"
     )
     assert [problem.partition(":")[0] for problem in problems] == ["line 3"]
-    assert [each.wishes.keywords for each in watches.all()] == [["spade"]]
+    assert [each.preferences.keywords for each in watches.all()] == [["spade"]]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.readers import read
 from webmon.content.refresh import refresh_target
 from webmon.content.urls import normalise
 from webmon.crawl.actions import without_tokens
@@ -15,11 +15,13 @@ from webmon.crawl.passing import LinkRules, Passed
 SITE = "https://example.org"
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 ACTIONS = f"""
+    /deletepost.php?id=4 /x?del_id=4 /user_del.php?id=3 /order/12/cancel.html /deconnexion.html /photos/delete/12/a.jpg
+    /c/?action=ADD_TO_COMPARE_LIST&id=4 /jobs/12/retry /cart/change?line=1 /index.php?s=/admin/user/del/id/4 /vote/up/12
     /index.php?title=Fees&action=rollback&from=Ann /index.php?title=Fees&action=watch /w/index.php?title=A&action=purge
     /doku.php?id=start&do=logout /doku.php?id=a&do=revert&rev=17 /wp-login.php?action=logout /wp-admin/post-new.php
     /?add-to-cart=12 /cart/?remove_item=ab12 /cart/add?id=4 /basket/add/12/ /checkout/cart/add/uenc/aHR0cA/product/4/
     /index.php?route=checkout/cart/remove&key=3 /index.php?option=com_users&task=user.logout /index.php?page=logout
-    /orders/41/cancel /Orders/Cancel/41 /posts/9/like /repo/7/star /Account/LogOff /users/sign_out /logout.php
+    /orders/41/cancel /Orders/Cancel/41 /posts/9/like /posts/7/flag /Account/LogOff /users/sign_out /logout.php
     /deleteUser.php?id=3 /comments/delete-comment/12 /notifications/mark-all-read /poll.aspx?vote=yes /subscribe
     /newsletter/unsubscribe/{TOKEN} /item?del=4 /viewtopic.php?t=4&watch=topic /admin.cgi?op=approve;id=2
     /x.php?id=3&sesskey=Ab12Cd34Ef /x?_wpnonce=5be1c09a7d /x?csrf_token={TOKEN} /index.php?view=x&{TOKEN}=1
@@ -28,15 +30,19 @@ ACTIONS = f"""
     /ogloszenie/5/usuń /sepet/sil/4 /post/4/удалить /x?действие=удалить /帖子/5/删除 /item/5/削除 /글/5/삭제 /x?do=حذف
 """
 VIEWS = """
+    /print.php?id=4 /news/12?print=Y /print/node/12 /spip.php?page=imprimer&id_article=4
     /index.php?title=Fees&action=edit /index.php?title=Fees&action=history /wiki/Fees?action=info /w?oldid=7
     /index.php?title=Fees&diff=prev /index.php?title=Fees&printable=yes /wiki/Special:WhatLinksHere/Fees
     /wiki/Spezial:Zufällige_Seite /wiki/特別:リンク元/A /index.php?title=Special:RecentChanges&limit=50
     /doku.php?id=a&do=backlink /a?rev=1712345678 /a?do=export_pdf /post?replytocom=4 /node/4/edit /node/4/revisions
-    /login?next=/fees /wp-login.php?redirect_to=https%3A%2F%2Fexample.org /konto/anmelden?ziel=/preise /x?returnUrl=/a
+    /login?next=/fees /wp-login.php?redirect_to=https%3A%2F%2Fexample.org /konto/anmelden?ziel=/preise
     /article?print=1 /artikel.php?id=3&aktion=drucken /index.php?id=3&tmpl=component /posting.php?mode=reply&t=4
     /pages/viewpreviousversions.action?pageId=3 /group/app/-/blame/main/a.py /wp-admin/options-general.php
 """
 PAGES = f"""
+    /detail.php?id_annonce=123456 /oai?resumptionToken=abc123456 /t/delete-account/1234 /opinion/brexit-vote/123456
+    /register-to-vote?lang=cy /collections/dry-erase?page=2 /flights?to=DEL /immobilien/kaufen/12345 /report.php?id=4
+    /news?p=2&cHash={TOKEN} /index.php?action=viewtopic&id=4 /item?key=PROJ-1234 /news/12?backurl=/news/
     /help/how-to-delete-your-account /news/rollback-of-the-fee-rise /legal/cancellation /how-to-cancel.php /history
     /news/vote-results /blog/cancel-culture /wiki/Vote /index.php/Leave /index.php?title=Delete /doku.php?id=vote
     /sql-delete.html /library/remove.html /search?q=delete /icons/delete/16.png /hilfe/konto-löschen /archive/2024
@@ -46,6 +52,7 @@ PAGES = f"""
     /products/watch /2024/05/save-the-date /edit /services/print /index.php?view=article&id=3 /order?order=123
 """
 ONLY_WHEN_SIGNED_IN = f"""
+    /vote/polling-stations /services/trash/schedule /video/12/watch /tag/vote?page=2
     /x.php?id=3&action=frobnicate /x.php?akce=zamknout /account/close-account/delete-all /docs/4711/share?k=Ab12Cd34Ef
     /x.php?id=3&zz={TOKEN} /docs/plan/delete /issues/4/archive /settings/reset /index.php?action=history
 """

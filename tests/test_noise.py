@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from server import Answer, Site, page
 
-from webmon.compare.clock import Visits
-from webmon.compare.edits import diff_lines
-from webmon.compare.noise import Evidence, find_marks, sift_by_rules
-from webmon.compare.vocabulary import load_vocabulary
+from webmon.diff.edits import diff_lines
+from webmon.noise.rule import Evidence, Visits
+from webmon.noise.sifting import find_marks, sift_by_rules
+from webmon.noise.vocabulary import load_vocabulary
 
 FIRST = datetime(2025, 6, 10, 7, 41, 23, tzinfo=UTC).timestamp()
 SECOND = datetime(2025, 6, 14, 19, 8, 57, tzinfo=UTC).timestamp()

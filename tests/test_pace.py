@@ -5,7 +5,8 @@ import os
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +15,7 @@ import pytest
 from server import Answer, page, text
 from services import free_port, listening, program
 
+from webmon.content.urls import host_of
 from webmon.crawl.pace import Pace
 from webmon.store.database import Database
 from webmon.store.hosts import Hosts
@@ -48,8 +50,41 @@ def test_a_rate_limit_loses_no_page_and_is_remembered(site, webmon, refusal):
     for verdict in ("new", "unchanged"):
         site.asked.clear()
         assert webmon.crawl(site.url()).verdicts == dict.fromkeys(site.pages, verdict)
-        refused = [at for at, asked in enumerate(site.asked) if asked.status == refusal.status]
-        assert len(refused) <= 25 and (min(refused, default=99) < 16) == (verdict == "new")
+        assert sum(asked.status == refusal.status for asked in site.asked) <= 25
+        assert stored_gap(site, webmon) > 0
+
+
+def stored_gap(site, webmon):
+    with closing(Database(webmon.home)) as database, Hosts(database).editing(host_of(site.origin)) as state:
+        return state.gap
+
+
+def test_a_503_from_behind_a_cache_is_a_limit_too(site, webmon):
+    pages = shelves(30)
+    origin = limited(pages | {"/": page("", *pages)}, 20, 8, Answer("", 503))
+
+    def through_the_cache(asked):
+        if any(each.path == asked.path and each.status == 200 for each in site.asked):
+            return Answer(page("<p>From the cache</p>"), headers={"Age": 1})
+        answer = origin.get(path := asked.path.partition("?")[0], lambda _: Answer("", 404))(replace(asked, path=path))
+        return answer if isinstance(answer, Answer) else Answer(answer, headers={"Age": 0})
+
+    site.otherwise = through_the_cache
+    assert list(webmon.crawl(site.url()).verdicts.values()) == ["new"] * 31 and stored_gap(site, webmon) > 0
+
+
+def test_refusals_that_have_nothing_to_do_with_the_pace_do_not_add_up():
+    async def run():
+        pace = Pace(8, 60, True)
+        for _ in range(50):
+            pace.observe(0)
+            pace.slow_down(5, 1, False if pace.needs_proof else None)
+        assert 0 < pace.gap <= 0.25
+        for _ in range(6):
+            pace.slow_down(5, 1, True)
+        assert pace.gap > 5
+
+    asyncio.run(run())
 
 
 @pytest.mark.parametrize("folder", ["/archive", ""])
@@ -60,9 +95,7 @@ def test_pages_that_fail_by_themselves_starve_and_slow_no_other(site, webmon, fo
     crawl = webmon.crawl(site.url())
     assert crawl.verdicts == dict.fromkeys(["/", *healthy], "new") | dict.fromkeys(failing, "error")
     assert len(site.asked) < 2 * len(failing) + 30
-    with Hosts(database := Database(webmon.home)).editing(site.origin.removeprefix("http://")) as state:
-        assert state.gap == 0
-    database.close()
+    assert stored_gap(site, webmon) == 0
 
 
 def test_a_refused_page_is_asked_for_again_after_the_rest(site, webmon):
@@ -91,10 +124,10 @@ def test_a_site_that_hangs_is_down_after_a_few_rounds_of_requests(site, webmon):
 
 
 def test_a_section_that_hangs_hides_no_other_page(site, webmon):
-    hanging, others = shelves(24), {"/zoo": page("<p>Zoo</p>")}
+    hanging, others = shelves(16, "/en/export"), {"/en/news/a": Answer(page("<p>Slow</p>"), wait=1)}
     site.pages = {"/": page("", *hanging, *others)} | others | dict.fromkeys(hanging, Answer("", wait=30))
     crawl = webmon.crawl(site.url(), DOWNLOAD_TIMEOUT=3)
-    assert crawl.verdicts == {"/": "new", "/zoo": "new"} | dict.fromkeys(hanging, "error")
+    assert crawl.verdicts == {"/": "new", "/en/news/a": "new"} | dict.fromkeys(hanging, "error")
 
 
 def test_a_hanging_page_holds_up_no_depth_and_its_shorter_paths_still_count(site, webmon):
@@ -142,7 +175,7 @@ def test_processes_share_the_number_at_once_and_a_lifted_limit_is_forgotten(tmp_
         second.depart()
         assert await turns_to_be_had(first) == 4
         first.observe(0)
-        first.slow_down(0.01)
+        first.slow_down(0.01, 1)
         gaps = []
         while first.gap:
             gaps.append(first.gap)

@@ -7,21 +7,23 @@ from alembic.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
 
 from webmon.content.document import Capture
+from webmon.detect.memory import SiteMemory
+from webmon.detect.pages import PageState
 from webmon.errors import WebmonError
 from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.history import History
-from webmon.store.hold import Busy, SiteHold
 from webmon.store.migrations import upgrade
 from webmon.store.outbox import Outbox
 from webmon.store.pruning import prune
-from webmon.store.rows import ChangeRecord, Delivered, Outcome, PageState
+from webmon.store.rows import ChangeRecord, Delivered, Outcome
+from webmon.store.site_lock import Busy, SiteLock
 from webmon.store.staging import Ending, Staging
 from webmon.store.watches import Watches
-from webmon.watching.registry import Order, register
+from webmon.watching.registry import WatchRequest, register
 
 START = "https://example.org/"
-FINISHED = Ending(Outcome.FINISHED, {"new": 1}, [], {"runs": 1})
+FINISHED = Ending(Outcome.FINISHED, {"new": 1}, [], SiteMemory(runs=1))
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def test_only_its_owner_can_read_the_home(tmp_path):
 
 
 def stage(database, pages):
-    staging = Staging(SiteHold.by_start(database, START, ""), START, {})
+    staging = Staging(SiteLock.by_start(database, START, ""), START, {})
     for number in range(pages):
         capture = Capture(f"{START}{number}", 200, "text/plain", b"the same body " * 1000)
         state = PageState(capture.url, digest=capture.digest)
@@ -65,12 +67,12 @@ def test_staged_rows_count_only_once_published_and_a_body_is_stored_once(databas
     history = History(database)
     killed = stage(database, 2500)
     assert history.sites_with(f"{START}0") == [] and list(history.records(killed.run_id)) == []
-    killed.hold.release()
+    killed.lock.release()
 
     staging = stage(database, 1500)
     assert history.run(killed.run_id).outcome == "interrupted" and history.sites_with(f"{START}0") == []
     staging.end(FINISHED)
-    staging.hold.release()
+    staging.lock.release()
     assert len(stage(database, 0).watched) == len(list(history.records(staging.run_id))) == 1500
     (version,) = history.versions(staging.site.id, f"{START}7")
     assert history.capture(version).body == b"the same body " * 1000
@@ -82,19 +84,19 @@ def test_staged_rows_count_only_once_published_and_a_body_is_stored_once(databas
 
 def test_a_site_is_held_by_one_run_within_a_process_and_across_them(database, database_url):
     other = Database(database.home, database_url)
-    hold = SiteHold.by_start(database, START, "")
+    hold = SiteLock.by_start(database, START, "")
     for each in (database, other):
         with pytest.raises(Busy):
-            SiteHold.by_start(each, START, "")
-    SiteHold.by_start(other, START, "named").release()
+            SiteLock.by_start(each, START, "")
+    SiteLock.by_start(other, START, "named").release()
     hold.release()
-    SiteHold.by_start(other, START, "").release()
+    SiteLock.by_start(other, START, "").release()
     other.close()
 
 
 def test_a_run_that_was_taken_over_can_write_nothing(database):
     lost = stage(database, 3)
-    lost.hold.release()
+    lost.lock.release()
     heir = stage(database, 2)
     with pytest.raises(WebmonError, match="taken"):
         lost.end(FINISHED)
@@ -104,13 +106,13 @@ def test_a_run_that_was_taken_over_can_write_nothing(database):
 
 def test_pruning_keeps_what_a_waiting_delivery_needs(database):
     with Watches(database).editing() as editor:
-        register(editor, Order({"start": START}, ("ann@example.org",)))
+        register(editor, WatchRequest({"start": START}, ("ann@example.org",)))
     history, outbox, ids = History(database), Outbox(database), []
     for _ in range(3):
         staging = stage(database, 2)
         staging.end(FINISHED)
         history.mark_recorded(staging.run_id)
-        staging.hold.release()
+        staging.lock.release()
         ids.append(staging.run_id)
     waiting = outbox.listed(Delivered.WAITING)
     assert [delivery.run_id for delivery in waiting] == ids

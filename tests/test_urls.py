@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmon.content.urls import LinkResolver, identity, normalise
-from webmon.run.arguments import Arguments
-from webmon.run.scope import Scope
+from webmon.crawl.arguments import Arguments
+from webmon.crawl.scope import Scope
 
 segments = st.text("abcXYZ019-_~é日 +", min_size=1, max_size=6).filter(lambda each: each == each.strip())
 parameters = st.dictionaries(

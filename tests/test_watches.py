@@ -9,9 +9,9 @@ import pytest
 from driver import wait_until
 from server import Answer, page, shop
 
+from webmon.crawl.site_queue import SiteQueue
+from webmon.crawl.timetable import next_due
 from webmon.store.watches import Subscription
-from webmon.watching.rota import Rota
-from webmon.watching.schedule import next_due
 
 
 def at(text):
@@ -34,7 +34,7 @@ def test_when_a_watch_is_next_due(every, timezone, now, due):
 
 def test_the_rota_shuffles_and_takes_hosts_in_turn():
     starts = {number: f"https://{'a' if number < 50 else 'b'}.test/{number}" for number in range(53)}
-    rota = Rota(starts)
+    rota = SiteQueue(starts)
     taken = list(iter(rota.take, None))
     assert Counter(number < 50 for number in taken[:6]) == {True: 3, False: 3} and len(taken) == 8 + 3
     for number in taken:

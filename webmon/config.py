@@ -32,6 +32,8 @@ class Config:
     max_retry_after: int = 60
     unlinked_days: int = 30
     keep_days: int = 365
+    key: str = "url"
+    ignore_fields: tuple[str, ...] = ()
     hooks: tuple[str, ...] = ()
     hook_conf: dict[str, Any] = field(default_factory=dict)
     hook_fields: tuple[str, ...] = ()

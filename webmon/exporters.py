@@ -12,7 +12,6 @@ from scrapy.exporters import BaseItemExporter, CsvItemExporter
 
 from webmon.report import rupinfo
 from webmon.report.cells import defused
-from webmon.spiders.site import SiteSpider
 
 
 class SafeCsvExporter(CsvItemExporter):
@@ -36,7 +35,8 @@ class RupinfoExporter(BaseItemExporter):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, file: BytesIO, **options: Any) -> Self:
-        return cls(file, crawler.spider.arguments.start if isinstance(crawler.spider, SiteSpider) else "-", **options)
+        arguments = getattr(crawler.spider, "arguments", None)  # the `site` spider has them
+        return cls(file, arguments.start if arguments else "-", **options)
 
     def export_item(self, item: Any) -> None:
         page = ItemAdapter(item)

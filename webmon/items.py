@@ -1,16 +1,17 @@
+"""The item that the `site` spider gives for each page."""
+
 from dataclasses import InitVar, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from webmon.run.pages import Page
-from webmon.run.site import SiteRun
+from webmon.detect.pages import Page
 
 
 @dataclass
 class PageItem:
-    """One page checked. Only the fields are exported: not `run`, `page`, `withheld` or `links`."""
+    """Plain data, which can be copied and pickled. Feeds get the fields, and not `run_id`, `page` or `withheld`."""
 
-    of_run: InitVar[SiteRun]
+    of_run: InitVar[int]
     of_page: InitVar[Page]
     url: str = ""
     depth: int = 0
@@ -27,14 +28,15 @@ class PageItem:
     error: str | None = None
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def __post_init__(self, of_run: SiteRun, of_page: Page) -> None:
-        self.run, self.page = of_run, of_page
+    def __post_init__(self, of_run: int, of_page: Page) -> None:
+        self.run_id, self.page = of_run, of_page
         self.withheld: set[str] = set()  # hooks whose results were dropped, or were duplicates
-        self.url, self.depth = of_page.visit.url, of_page.visit.depth
+        self.url, self.depth, self.status = of_page.visit.url, of_page.visit.depth, of_page.sample.status
         self.checked_at = datetime.fromtimestamp(of_page.sample.checked_at, UTC).isoformat(timespec="seconds")
 
     @property
     def links(self) -> list[str]:
+        """The addresses that the page links to, once it has its verdict."""
         verdict = self.page.verdict
         read = verdict.sample.document if verdict and not verdict.error else None
         source = read or self.page.visit.stored

@@ -1,50 +1,65 @@
-"""Runs a spider to its end, for `scrapy crawl` and the `webmon` command alike."""
+"""Runs one of webmon's spiders to its end, for `scrapy crawl`, the `webmon` command and `webmon.check` alike."""
 
 import gc
 import logging
 import sys
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from scrapy.crawler import AsyncCrawlerProcess
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import BaseSettings, Settings
 
-from webmon.config import Config, seconds, whole_number
+from webmon.config import Config
 from webmon.errors import WebmonError
-from webmon.extensions.lifecycle import Lifecycle
-from webmon.handlers.guard import PublicGuard
+from webmon.extensions.runs import Runs
 from webmon.report.styled import printable
 from webmon.spiders.site import SiteSpider
 from webmon.store.database import Database
 from webmon.store.rows import Outcome
-from webmon.tls import tls_context
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
-_LEAST = {
-    "DEPTH_LIMIT": 0,
-    "DOWNLOAD_MAXSIZE": 0,
-    "RETRY_TIMES": 0,
-    "CONCURRENT_REQUESTS": 0,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
-}
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Result:
+    status: int  # for the process to exit with
+    problems: list[str] = field(default_factory=list)  # those that the store could not be told of
+    stored_runs: list[int] = field(default_factory=list)
+
+
+def crawl_settings(given: Mapping[str, Any], depth: int | None, concurrency: int | None) -> dict[str, Any]:
+    settings = dict(given)
+    if depth is not None:
+        settings["DEPTH_LIMIT"] = depth
+    if concurrency is not None:
+        settings = {"CONCURRENT_REQUESTS": 4 * concurrency, **settings, "CONCURRENT_REQUESTS_PER_DOMAIN": concurrency}
+    return settings
+
+
 def new_process(given: Mapping[str, Any]) -> AsyncCrawlerProcess:
-    """With the project's settings, whatever the working directory."""
+    """Makes a crawler process with the project's settings, whatever the working directory."""
     settings = Settings()
     settings.setmodule("webmon.settings", priority="project")
     settings.setdict(dict(given), priority="cmdline")
     return AsyncCrawlerProcess(settings)
 
 
-def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any], spider: str = "site") -> int:
-    """Gives the exit status."""
+def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any], spider: str | type[Spider] = "site") -> int:
+    """Prints what went wrong, and gives the exit status."""
+    result = run_spider(process, spider, arguments)
+    for problem in result.problems:
+        _complain(process.settings, problem)
+    return result.status
+
+
+def run_spider(process: AsyncCrawlerProcess, spider: str | type[Spider], arguments: Mapping[str, Any]) -> Result:
     try:
-        _check(process.settings)
         crawler = process.create_crawler(spider)
         crawling = process.crawl(crawler, **arguments)
         # What is loaded by now lives to the end, and a crawl makes few cycles: spare the collector both.
@@ -52,57 +67,38 @@ def launch(process: AsyncCrawlerProcess, arguments: Mapping[str, Any], spider: s
         gc.set_threshold(20_000, 20, 20)
         process.start()
         if not crawling.done():  # a second Ctrl-C
-            return INTERRUPTED
+            return Result(INTERRUPTED)
         crawling.result()
     except WebmonError as error:
-        _complain(process.settings, str(error))
-        return REFUSED
-    lifecycle = crawler.get_extension(Lifecycle)
-    assert lifecycle
-    for problem in lifecycle.problems:
-        _complain(process.settings, problem)
+        return Result(REFUSED, [str(error)])
+    return _result_of(crawler)
+
+
+def _result_of(crawler: Crawler) -> Result:
+    """Sums up a crawler that has stopped. A site that is watched has its subscribers told of this run too."""
+    runs = crawler.get_extension(Runs)
+    assert runs
+    status = FAILED if runs.outcomes[Outcome.DOWN] or runs.outcomes[Outcome.FAILED] else 0
+    if runs.outcomes[Outcome.INTERRUPTED]:
+        status = INTERRUPTED
     if isinstance(crawler.spider, SiteSpider):
-        if lifecycle.queued:
-            _deliver(process.settings)
-        if crawler.spider.refused:
-            return REFUSED
-    if lifecycle.outcomes[Outcome.INTERRUPTED]:
-        return INTERRUPTED
-    return FAILED if lifecycle.outcomes[Outcome.DOWN] or lifecycle.outcomes[Outcome.FAILED] else 0
+        if runs.queued:
+            _deliver(crawler.settings)
+        if crawler.spider.could_not_begin:
+            status = REFUSED
+    return Result(status, runs.problems, runs.stored)
 
 
 def _deliver(settings: BaseSettings) -> None:
-    """The site is watched, so its subscribers hear of this run too. A failure waits for the next try."""
-    from webmon.notify.courier import Courier
+    """A failure waits for the next try."""
+    from webmon.notify.worker import DeliveryWorker
 
     config = Config.load(settings)
     try:
         with closing(Database(config.home, config.database_url)) as database:
-            Courier(database, config, say=partial(_complain, settings)).deliver()
+            DeliveryWorker(database, config, say=partial(_complain, settings)).deliver()
     except WebmonError as error:
         _complain(settings, str(error))
-
-
-def _check(settings: BaseSettings) -> None:
-    config = Config.load(settings)
-    PublicGuard(config.public_networks)
-    if config.ca_file:
-        tls_context(config.ca_file)
-    for name, least in _LEAST.items():
-        whole_number(name, settings[name], least)
-    for name in ("DOWNLOAD_TIMEOUT", "DOWNLOAD_DELAY"):
-        seconds(name, settings[name])
-    for name in (
-        "ROBOTSTXT_OBEY",
-        "COOKIES_ENABLED",
-        "DOWNLOAD_VERIFY_CERTIFICATES",
-        "DELTAFETCH_ENABLED",
-        "DELTAFETCH_RESET",
-    ):
-        try:
-            settings.getbool(name)
-        except ValueError:
-            raise WebmonError(f"{name} must be 1 or 0, not {settings[name]!r}.") from None
 
 
 def _complain(settings: BaseSettings, message: str) -> None:

@@ -1,6 +1,9 @@
-"""Scrapy's settings. webmon's own, the WEBMON_* ones, are in config.py."""
+"""Scrapy's settings. webmon's own, the WEBMON_* ones, are in config.py.
 
-from webmon import __version__
+webmon's spiders bring these with them into any other project, below that project's own: see spiders/defaults.py.
+"""
+
+from webmon.version import __version__
 
 BOT_NAME = "webmon"
 SPIDER_MODULES = ["webmon.spiders"]
@@ -18,6 +21,7 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 DEPTH_LIMIT = 2
 DOWNLOAD_MAXSIZE = 20 * 1024 * 1024
 DOWNLOAD_TIMEOUT = 30
+REDIRECT_MAX_TIMES = 10
 RETRY_EXCEPTIONS = ["scrapy.exceptions.DownloadFailedError"]  # a time-out has used up the page's time
 RETRY_HTTP_CODES = [408, 500, 502, 503, 504, 522, 524]  # a 429 is the pace's business
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
@@ -26,48 +30,49 @@ RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_VERIFY_CERTIFICATES = True
-DOWNLOAD_HANDLERS_BASE = {
+DOWNLOAD_HANDLERS = {
     "http": "webmon.handlers.http.HttpHandler",
     "https": "webmon.handlers.http.HttpHandler",
     "ftp": "webmon.handlers.ftp.FtpHandler",
     "gopher": "webmon.handlers.gopher.GopherHandler",
-    "data": "scrapy.core.downloader.handlers.datauri.DataURIDownloadHandler",  # the spider's own empty requests
+    "file": None,
+    "s3": None,
 }
 
-# The run keeps its own depths, seen set, scope and cookies, and judges every status itself. Scrapy's
-# lists are replaced, not amended, because it imports even the components that are switched off.
-DOWNLOADER_MIDDLEWARES_BASE = {
-    "webmon.middlewares.robots.RobotsMiddleware": 100,
+COMPRESSION_ENABLED = False  # the handler unpacks, and notices a stream that was cut off
+METAREFRESH_ENABLED = False  # a page that refreshes is a page
+REFERRER_POLICY = "no-referrer"  # a page is asked for in its turn, not by the page that links to it
+
+# Scrapy's robots, redirect and cookie middlewares serve any other request. Ours serve those of a run.
+DOWNLOADER_MIDDLEWARES = {
+    "webmon.middlewares.robots.RobotsMiddleware": 110,
     "webmon.middlewares.rendering.RenderingMiddleware": 150,
     "webmon.middlewares.conditional.ConditionalMiddleware": 200,
-    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
-    "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
-    "webmon.middlewares.redirects.RedirectMiddleware": 600,
-    "webmon.middlewares.cookies.CookieMiddleware": 700,
+    "webmon.middlewares.redirects.RedirectMiddleware": 610,
+    "webmon.middlewares.cookies.CookieMiddleware": 705,
     "webmon.middlewares.credentials.CredentialsMiddleware": 710,
+    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
     "webmon.middlewares.proxy.ProxyMiddleware": 750,
     "webmon.middlewares.pace.PaceMiddleware": 950,
 }
-SPIDER_MIDDLEWARES_BASE = {
+SPIDER_MIDDLEWARES = {
+    "webmon.middlewares.turns.TurnMiddleware": 1,
     "webmon.middlewares.delta.DeltaMiddleware": 100,
-    "webmon.middlewares.holding.HoldingMiddleware": 200,
     "webmon.middlewares.hooks.HookMiddleware": 300,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "webmon.middlewares.depth.DepthMiddleware": 900,
 }
-ITEM_PIPELINES_BASE = {
-    "webmon.pipelines.checksum.ChecksumPipeline": 100,
-    "webmon.pipelines.detect.DetectPipeline": 200,
-    "webmon.pipelines.results.ResultsPipeline": 250,
-    "webmon.pipelines.record.RecordPipeline": 300,
+# First, so that a pipeline at one of the usual places sees each page once, with its verdict.
+ITEM_PIPELINES = {
+    "webmon.pipelines.checksum.ChecksumPipeline": 10,
+    "webmon.pipelines.detect.DetectPipeline": 20,
+    "webmon.pipelines.results.ResultsPipeline": 30,
+    "webmon.pipelines.record.RecordPipeline": 40,
 }
-EXTENSIONS_BASE = {
-    "scrapy.extensions.corestats.CoreStats": 0,
-    "scrapy.extensions.closespider.CloseSpider": 0,
-    "scrapy.extensions.logstats.LogStats": 0,
-    "scrapy.extensions.memusage.MemoryUsage": 0,
-    "scrapy.extensions.throttle.AutoThrottle": 0,
+EXTENSIONS = {
+    "scrapy.extensions.feedexport.FeedExporter": None,
     "webmon.extensions.feeds.CheckedFeedExporter": 0,
-    "webmon.extensions.lifecycle.Lifecycle": 10,
+    "webmon.extensions.runs.Runs": 10,
     "webmon.extensions.progress.Progress": 20,
     "webmon.extensions.summary.Summary": 30,
 }
@@ -75,7 +80,7 @@ EXTENSIONS_BASE = {
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"csv": "webmon.exporters.SafeCsvExporter", "rupinfo": "webmon.exporters.RupinfoExporter"}
 
-# Standard output may be the feed. Also "stdout"; "news", to leave out runs with none; and "failure".
+# Standard output may be the feed. Also "stdout"; "news", to leave out runs with none; "failure"; and "none".
 SUMMARY = "stderr"
 LOG_LEVEL = "WARNING"
 LOG_FORMATTER = "webmon.logs.QuietLogFormatter"
@@ -83,7 +88,6 @@ LOG_VERSIONS: list[str] = []
 
 # Speed: the run orders the pages itself, and each response gives one item.
 CONCURRENT_ITEMS = 1
-DUPEFILTER_CLASS = "scrapy.dupefilters.BaseDupeFilter"
 SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
 SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 WARN_ON_GENERATOR_RETURN_VALUE = False

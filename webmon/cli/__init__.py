@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from webmon import __version__
 from webmon.cli import check, hook, mirror, pages, prune, report, rup, service, watch
 from webmon.cli.options import complain
 from webmon.errors import WebmonError
+from webmon.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (check.check, report.report, pages.history, pages.diff, pages.show, mirror.mirror, prune.prune):

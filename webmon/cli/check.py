@@ -33,13 +33,9 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Crawl a site and say what is new, changed or gone."""
-    from webmon.launch import launch, new_process
+    from webmon.launch import crawl_settings, launch, new_process
 
-    given: dict[str, Any] = {**parse_settings(settings), "SUMMARY": "stdout"}
-    if depth is not None:
-        given["DEPTH_LIMIT"] = depth
-    if concurrency is not None:
-        given = {"CONCURRENT_REQUESTS": 4 * concurrency, **given, "CONCURRENT_REQUESTS_PER_DOMAIN": concurrency}
+    given = crawl_settings({**parse_settings(settings), "SUMMARY": "stdout"}, depth, concurrency)
     if output:
         given["FEEDS"] = _feeds(output)
         given["SUMMARY"] = "stderr" if "stdout:" in given["FEEDS"] else "stdout"

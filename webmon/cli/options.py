@@ -51,7 +51,7 @@ Cookies = Annotated[str | None, typer.Option(metavar="FILE", help="A cookies.txt
 
 def spider_arguments(parameters: dict[str, Any]) -> dict[str, Any]:
     """Those of a subcommand's parameters that were given, and are the spider's."""
-    from webmon.run.arguments import NAMES
+    from webmon.crawl.arguments import NAMES
 
     return given_only(**{name: parameters.get("url" if name == "start" else name) for name in NAMES})
 
@@ -93,8 +93,8 @@ Known = TypeVar("Known", "Site", "Watch")
 
 
 def matching_sites(known: list[Known], typed: str) -> list[Known]:
-    """By name, or else by start."""
-    from webmon.run.arguments import spellings
+    """Gives the sites or watches with this name or, if there are none, with this start."""
+    from webmon.crawl.arguments import spellings
 
     named = [each for each in known if each.name and each.name == typed]
     starts = [] if named or " " in typed.strip() else spellings(typed, "The site")

@@ -16,11 +16,12 @@ SiteName = Annotated[str | None, typer.Option(help="The site's start URL or name
 
 
 def _page(url: str, site: str | None, settings: list[str] | None) -> "PageHistory":
+    from webmon.crawl.arguments import spellings
     from webmon.report.page import PageHistory
-    from webmon.run.arguments import spellings
 
     stored = open_history(settings)
-    return PageHistory(stored, spellings(url, "The page"), find_site(stored, site).id if site else None)
+    names = [url] if stored.sites_with(url) else spellings(url, "The page")  # an item's key is no address
+    return PageHistory(stored, names, find_site(stored, site).id if site else None)
 
 
 def history(url: Url, site: SiteName = None, settings: Settings = None) -> None:

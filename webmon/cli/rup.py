@@ -104,7 +104,7 @@ def send(
     settings: Settings = None,
 ) -> None:
     """Scan DIR, and send each engine what it has not acknowledged."""
-    from webmon.notify.courier import Courier
+    from webmon.notify.worker import DeliveryWorker
     from webmon.rup import sender
     from webmon.store.engines import Engines
 
@@ -114,11 +114,11 @@ def send(
     targets = [engine.target for engine in Engines(database).all()]
     print(
         f"{counts['new']:,} new, {counts['changed']:,} changed, {counts['gone']:,} deleted."
-        + " No engine is registered." * (not targets)
+        + (" No engine is registered." if not targets else "")
     )
-    courier = Courier(database, config, complain)
-    courier.deliver(due_only=False, only=targets)
-    finish(courier)
+    worker = DeliveryWorker(database, config, complain)
+    worker.deliver(due_only=False, only=targets)
+    finish(worker)
 
 
 @app.command()

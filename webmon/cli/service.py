@@ -12,13 +12,13 @@ from webmon.errors import WebmonError
 from webmon.report.styled import show
 
 if TYPE_CHECKING:
-    from webmon.notify.courier import Courier
+    from webmon.notify.worker import DeliveryWorker
 
 
-def finish(courier: "Courier", status: int = 0) -> None:
+def finish(worker: "DeliveryWorker", status: int = 0) -> None:
     from webmon.store.rows import Delivered
 
-    tally = courier.tally
+    tally = worker.tally
     if tally:
         print("Deliveries: " + ", ".join(f"{tally[state]:,} {state}" for state in Delivered if tally[state]) + ".")
     raise typer.Exit(status or int(bool(tally[Delivered.WAITING] or tally[Delivered.FAILED])))
@@ -31,17 +31,17 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Check what is due, deliver, and exit: for cron."""
-    from webmon.notify.courier import Courier
+    from webmon.notify.worker import DeliveryWorker
     from webmon.report.text import counted
     from webmon.store.watches import Watches
 
     config, given = load_config(settings), parse_settings(settings)
     database = open_database(config, create=True)
-    watches, courier, stop, status = Watches(database), Courier(database, config, complain), threading.Event(), 0
+    watches, worker, stop, status = Watches(database), DeliveryWorker(database, config, complain), threading.Event(), 0
     if every_watch:
         watches.make_due()
     if due := watches.due_times():
-        meanwhile = threading.Thread(target=courier.run, args=(stop,))  # so that a slow site holds up no mail
+        meanwhile = threading.Thread(target=worker.run, args=(stop,))  # so that a slow site holds up no mail
         meanwhile.start()
         try:
             if config.scrapyd_urls:
@@ -61,8 +61,8 @@ def run(
         print(
             f"{counted(sum(still.get(site) != at for site, at in due.items()), 'site')} checked, of {len(due):,} due."
         )
-    courier.deliver()
-    finish(courier, status)
+    worker.deliver()
+    finish(worker, status)
 
 
 def deliver(
@@ -70,16 +70,16 @@ def deliver(
     settings: Settings = None,
 ) -> None:
     """Try every waiting delivery now."""
-    from webmon.notify.courier import Courier
+    from webmon.notify.worker import DeliveryWorker
     from webmon.store.outbox import Outbox
 
     config = load_config(settings)
     database = open_database(config, create=True)
     if failed:
         Outbox(database).revive_failed()
-    courier = Courier(database, config, complain)
-    courier.deliver(due_only=False)
-    finish(courier)
+    worker = DeliveryWorker(database, config, complain)
+    worker.deliver(due_only=False)
+    finish(worker)
 
 
 def deliveries(settings: Settings = None) -> None:
@@ -91,8 +91,8 @@ def deliveries(settings: Settings = None) -> None:
 
     lines = []
     for each in Outbox(open_database(load_config(settings), create=True)).listed(Delivered.WAITING, Delivered.FAILED):
-        terms = [f"run {each.run_id}" * bool(each.run_id), counted(each.attempts, "attempt"), each.last_error]
-        terms += [f"next {moment(each.next_attempt_at)}"] * (each.state == Delivered.WAITING)
+        terms = [(f"run {each.run_id}" if each.run_id else ""), counted(each.attempts, "attempt"), each.last_error]
+        terms += [f"next {moment(each.next_attempt_at)}"] if each.state == Delivered.WAITING else []
         lines.append(
             [
                 (f"{each.state:<8}", "yellow"),
@@ -105,7 +105,7 @@ def deliveries(settings: Settings = None) -> None:
 
 def mail(settings: Settings = None) -> None:
     """Act on one message from standard input."""
-    from webmon.notify.courier import Courier
+    from webmon.notify.worker import DeliveryWorker
     from webmon.watching.mailbot import LARGEST, act_on
 
     raw = sys.stdin.buffer.read(LARGEST)
@@ -118,7 +118,7 @@ def mail(settings: Settings = None) -> None:
     except WebmonError as error:
         complain(str(error))
         raise typer.Exit(75) from None  # EX_TEMPFAIL: the mail system keeps the message and tries again
-    Courier(database, config, complain).deliver()
+    DeliveryWorker(database, config, complain).deliver()
 
 
 def serve(

@@ -43,7 +43,7 @@ def _watches(settings: list[str] | None, create: bool = False) -> "Watches":
     return Watches(open_database(load_config(settings), create))
 
 
-def _wishes(only: list[str] | None, keyword: list[str] | None, **others: Any) -> dict[str, Any]:
+def _preferences(only: list[str] | None, keyword: list[str] | None, **others: Any) -> dict[str, Any]:
     lists = given_only(only=only, keywords=keyword)
     return given_only(**others) | {name: [each for each in values if each.strip()] for name, values in lists.items()}
 
@@ -84,17 +84,17 @@ def add(
     settings: Settings = None,
 ) -> None:
     """Watch a site, or add a subscriber to one."""
+    from webmon.crawl.arguments import Arguments
     from webmon.notify.targets import kind_of, shown
-    from webmon.run.arguments import Arguments
-    from webmon.watching.registry import Order, register
+    from webmon.watching.registry import WatchRequest, register
 
     arguments = options.spider_arguments(locals())
     if any(name.startswith("WEBMON_HOOK") for name in options.parse_settings(settings)):
         raise WebmonError("Hooks are not kept with a watch; set them in webmon.toml, for all watches.")
     start = Arguments.parse(arguments).start
-    wishes = _wishes(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency)
+    preferences = _preferences(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency)
     with _watches(settings, create=True).editing() as editor:
-        results = register(editor, Order(arguments, tuple(notify or ()), wishes))
+        results = register(editor, WatchRequest(arguments, tuple(notify or ()), preferences))
     for each, new in results:
         told = f"telling {shown(each.target)}" if each.target else "telling no one"
         print(printable(f"{'Watching' if new else 'Already watching'} {start} every {each.every}, {told}."))
@@ -147,7 +147,7 @@ def edit(
             editor,
             chosen,
             arguments,
-            _wishes(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency),
+            _preferences(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency),
         )
     _say("Changed", chosen)
 
@@ -161,7 +161,7 @@ def _chosen(watches: "Watches", site: str, target: str | None) -> "list[Watch]":
         found = [
             watch
             for watch in found
-            if target.lower() in (watch.wishes.target.lower(), shown(watch.wishes.target).lower())
+            if target.lower() in (watch.preferences.target.lower(), shown(watch.preferences.target).lower())
         ]
     if not found:
         raise WebmonError(f"{site} is not watched{f' for {shown(target)}' if target else ''}; see: webmon watch list")
@@ -173,7 +173,7 @@ def _chosen(watches: "Watches", site: str, target: str | None) -> "list[Watch]":
 
 
 def _say(verb: str, watches: "list[Watch]") -> None:
-    print(printable(f"{verb} {len(watches)} watch{'es' * (len(watches) != 1)} of {watches[0].start}."))
+    print(printable(f"{verb} {len(watches)} watch{('es' if len(watches) != 1 else '')} of {watches[0].start}."))
 
 
 @app.command()
@@ -215,22 +215,33 @@ def list_(settings: Settings = None) -> None:
         by_site[watch.site_id].append(watch)
     lines: list[Line] = [] if by_site else [[("Nothing is watched yet; start with: webmon watch add URL", "")]]
     for first, *others in by_site.values():
-        tags = [first.name, "public" * first.public, f"{first.failed_runs} failed in a row" * bool(first.failed_runs)]
+        tags = [
+            first.name,
+            ("public" if first.public else ""),
+            (f"{first.failed_runs} failed in a row" if first.failed_runs else ""),
+        ]
         tags += (
             f"{name} {each}"
             for name in ("allow", "deny", "allow_actions", "select", "ignore", "ignore_text")
             for each in first.arguments[name]
         )
-        tags += [f"scope {first.arguments['scope']}"] * (first.arguments["scope"] != "site")
+        tags += [f"scope {first.arguments['scope']}"] if first.arguments["scope"] != "site" else []
         lines.append([(first.start, "bold"), *((f"  ({tag})", "yellow") for tag in tags if tag)])
         for watch in (first, *others):
-            wishes = watch.wishes
+            preferences = watch.preferences
             state = (
-                "paused" if wishes.paused else "due" if watch.due_at <= time.time() else f"next {moment(watch.due_at)}"
+                "paused"
+                if preferences.paused
+                else "due"
+                if watch.due_at <= time.time()
+                else f"next {moment(watch.due_at)}"
             )
-            terms = [f"every {wishes.every} {wishes.timezone}".strip(), f"depth {wishes.depth}", state]
-            terms += [*(f"only {each}" for each in wishes.only), *(f"keyword {each}" for each in wishes.keywords)]
-            lines.append([(f"  {shown(wishes.target) or '(no subscriber)'}  ", ""), (", ".join(terms), "dim")])
+            terms = [f"every {preferences.every} {preferences.timezone}".strip(), f"depth {preferences.depth}", state]
+            terms += [
+                *(f"only {each}" for each in preferences.only),
+                *(f"keyword {each}" for each in preferences.keywords),
+            ]
+            lines.append([(f"  {shown(preferences.target) or '(no subscriber)'}  ", ""), (", ".join(terms), "dim")])
     show(lines, sys.stdout)
 
 
@@ -253,8 +264,8 @@ def import_(
             data = source.read(LARGEST + 1)
     except OSError as error:
         raise WebmonError(f"{file} cannot be read: {error.strerror}.") from None
-    wishes = given_only(every=every, timezone=timezone, depth=depth)
-    imported = import_watches(_watches(settings, create=True), data, tuple(notify or ()), wishes)
+    preferences = given_only(every=every, timezone=timezone, depth=depth)
+    imported = import_watches(_watches(settings, create=True), data, tuple(notify or ()), preferences)
     show(([(problem, "yellow")] for problem in imported.problems), sys.stderr)
     print(
         f"Added {len(imported.added):,}; already there: {imported.known:,}; not carried over: {len(imported.problems):,}."

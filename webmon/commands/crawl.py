@@ -1,4 +1,4 @@
-"""`scrapy crawl`, with an honest exit status and plain messages."""
+"""`scrapy crawl`, with an honest exit status and plain messages for webmon's spiders and their subclasses."""
 
 import argparse
 
@@ -6,6 +6,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
 from webmon.launch import launch
+from webmon.spiders.base import WebmonSpider
 
 
 class Command(crawl.Command):
@@ -16,7 +17,10 @@ class Command(crawl.Command):
             self.settings.set("LOG_LEVEL", "INFO", priority="project")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args in (["site"], ["watches"]) and isinstance(self.crawler_process, AsyncCrawlerProcess):
-            self.exitcode = launch(self.crawler_process, opts.spargs, args[0])
-        else:
-            super().run(args, opts)
+        process = self.crawler_process
+        if isinstance(process, AsyncCrawlerProcess) and len(args) == 1 and args[0] in process.spider_loader.list():
+            spider = process.spider_loader.load(args[0])
+            if issubclass(spider, WebmonSpider):
+                self.exitcode = launch(process, opts.spargs, spider)
+                return
+        super().run(args, opts)

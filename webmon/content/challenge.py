@@ -5,6 +5,9 @@ import re
 from webmon.content.document import Capture, Document
 from webmon.content.kinds import is_html
 
+CHALLENGE = "a bot challenge was served in place of the page"
+SIGNED_OUT = "the login page was served in place of the page; the sign-in has failed or expired"
+
 _LONGEST = 1200  # characters; a longer page is about challenges, or merely carries their script
 _VENDOR_MARKUP = re.compile(
     rb"_cf_chl_opt|cf-browser-verification|/challenge-platform/[^\"']*orchestrate|captcha-delivery\.com|px-captcha"
@@ -29,7 +32,7 @@ def is_challenge(capture: Capture, document: Document) -> bool:
 
 
 def is_captcha_in_place_of(old: Document, capture: Capture, document: Document) -> bool:
-    """For vendors and languages that `is_challenge` does not know: a captcha, and nothing of the page."""
+    """Says whether a captcha has replaced all of a page. It covers vendors that `is_challenge` does not know."""
     if document.size > _LONGEST or document.opaque_size is not None or len(document.links) > _FEW_LINKS:
         return False
     return (

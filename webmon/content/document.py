@@ -3,13 +3,16 @@
 import hashlib
 import re
 import unicodedata
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from enum import StrEnum
+from functools import cached_property, partial
 from typing import NamedTuple
 
-# How a line shows the target of a link or the address of an image.
-TARGET = re.compile(r"<(?:[/#]|[a-z][a-z0-9+.-]*:)[^<>\s]*>")
+from w3lib.encoding import html_to_unicode
+
+from webmon.content.blocks import TARGET, Block, Place, Region
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -19,7 +22,7 @@ class Unreadable(Exception):
 
 
 class Entry(NamedTuple):
-    """Of a feed."""
+    """One entry of a feed."""
 
     id: str
     first_line: int
@@ -32,6 +35,19 @@ class Leads(NamedTuple):
     assets: tuple[str, ...] = ()
     buttons: tuple[str, ...] = ()
     wording: str = ""
+
+
+class Form(StrEnum):
+    """What a body is, where webmon made it in place of the one served. The value ends its stored content type."""
+
+    HEADERS_ONLY = "; webmon=headers"
+    RENDERED = "; webmon=rendered"
+    ITEM = "; webmon=item"
+    AS_SERVED = ""
+
+    @classmethod
+    def of(cls, content_type: str) -> "Form":
+        return next(form for form in cls if content_type.endswith(form)) if "webmon" in content_type else cls.AS_SERVED
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,27 @@ class Capture:
     def is_redirect(self) -> bool:
         return 300 <= self.status < 400
 
+    @property
+    def form(self) -> Form:
+        return Form.of(self.content_type)
+
+    @cached_property
+    def media_type(self) -> str:
+        return media_type(self.content_type)
+
+    @property
+    def head(self) -> bytes:
+        """The first bytes, by which a kind of file is known."""
+        return self.body[:2048].removeprefix(b"\xef\xbb\xbf")
+
+    @property
+    def is_zip(self) -> bool:
+        return self.body.startswith(b"PK\3\4")
+
+    def decoded(self) -> tuple[str, str]:
+        """The encoding and the text."""
+        return html_to_unicode(self.content_type, self.body)
+
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.body).hexdigest()
@@ -54,6 +91,11 @@ class Capture:
 
 @dataclass(frozen=True)
 class Document:
+    """What a reader gets from a page: `blocks`, whose texts are `lines`.
+
+    Most pages are only hashed, so the blocks are made when they are first asked for, and their places later still.
+    """
+
     lines: list[str]
     links: tuple[str, ...] = ()
     title: str = ""
@@ -66,7 +108,17 @@ class Document:
     buttons: tuple[str, ...] = ()  # links that act, by their markup; they are not among `links`
     entries: tuple[Entry, ...] = ()
     asks_for_password: bool = False
-    field_count: int = 0  # the last so many lines are hooks' results
+    field_count: int = 0  # the last so many lines are hooks' results, or an item's fields
+    find_places: Callable[[], list[tuple[str, Place]]] = field(default=list, repr=False, compare=False)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        places = _Places(self.page_lines, self.find_places)
+        return [Block(line, self.headings.get(line, 0), partial(places.at, at)) for at, line in enumerate(self.lines)]
+
+    @property
+    def page_blocks(self) -> list[Block]:
+        return self.blocks[: len(self.lines) - self.field_count]
 
     @property
     def page_lines(self) -> list[str]:
@@ -100,6 +152,21 @@ class Document:
         if self.opaque_size is not None:
             return self.opaque_size
         return len(TARGET.sub("", "".join(self.page_lines)))
+
+
+class _Places:
+    def __init__(self, lines: list[str], find: Callable[[], list[tuple[str, Place]]]) -> None:
+        self._lines, self._find = lines, find
+
+    def at(self, number: int) -> Place:
+        return self._places[number] if number < len(self._lines) else Place(region=Region.FIELD)
+
+    @cached_property
+    def _places(self) -> list[Place]:
+        found: dict[str, deque[Place]] = defaultdict(deque)
+        for line, place in self._find():
+            found[line].append(place)
+        return [found[line].popleft() if found.get(line) else Place() for line in self._lines]
 
 
 def wording_of(lines: list[str], amended: Callable[[str], str] = str) -> str:

@@ -1,4 +1,4 @@
-"""A hook's results as lines of content: "product.price: 8"."""
+"""A hook's results, or an item's fields, as lines of content: "product.price: 8"."""
 
 import json
 from collections.abc import Mapping
@@ -6,17 +6,17 @@ from typing import Any
 
 
 def field_lines(values_by_hook: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    """One for a single value, and one for each row of an array. The hooks' order is not content."""
+    """The hooks' order is not content."""
+    return [line for hook, values in sorted(values_by_hook.items()) for line in value_lines(values, f"{hook}.")]
+
+
+def value_lines(values: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """One line for a single value, and one for each row of a list."""
     return [
-        " ".join(f"{hook}.{key}: {_spelled(row)}".split())
-        for hook, values in sorted(values_by_hook.items())
+        " ".join(f"{prefix}{key}: {_spelled(row)}".split())
         for key, value in sorted(values.items())
         for row in (value if isinstance(value, list) else [value])
     ]
-
-
-def stored_values(results: Mapping[str, Any] | None) -> dict[str, dict[str, Any]]:
-    return {hook: entry["values"] for hook, entry in (results or {}).get("hooks", {}).items()}
 
 
 def _spelled(value: Any) -> str:

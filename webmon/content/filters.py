@@ -34,7 +34,7 @@ class Selector:
             if argument == "select" and _is_jmespath(source):
                 return cls()
             raise WebmonError(
-                f"{argument} is neither a CSS selector nor an XPath{' nor JMESPath' * (argument == 'select')}: {source}"
+                f"{argument} is neither a CSS selector nor an XPath{(' nor JMESPath' if argument == 'select' else '')}: {source}"
             ) from None
         return cls(xpath=xpath)
 
@@ -83,6 +83,7 @@ class Filters:
     assets: bool = False
     render: bool = False
     signed_in: bool = False
+    ignore_fields: tuple[str, ...] = ()  # of an item
 
     def __post_init__(self) -> None:
         _ = self.selectors, self.ignorers, self._patterns  # a bad one is refused before any request

@@ -7,8 +7,9 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webmon.content.blocks import Block, Place, Region
 from webmon.content.controls import is_button
-from webmon.content.document import TARGET, Document, visible
+from webmon.content.document import Document, visible
 from webmon.content.filters import Filters
 from webmon.content.layout import ROW, lines_and_headings, marked_text
 from webmon.content.refresh import refresh_target
@@ -18,7 +19,6 @@ from webmon.content.urls import LinkResolver, asset_address, resolve, without_tr
 
 _WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
-_EMBEDDED = re.compile(r"\[(?:image|video|audio|embed|object)\b[^\]]*\]")
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 _TRAILS = ".dokuwiki .breadcrumbs .trace"  # of the pages last visited in a session, which are our own visits
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
@@ -29,12 +29,23 @@ def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
     outline, parts = _read_tree(parse(text), url, encoding, filters)
     lines, headings = lines_and_headings(ROW.join(map(marked_text, parts)))
     if filters.links_only:
-        targets = (found[1:-1] for line in lines for found in TARGET.findall(_EMBEDDED.sub("", line)))
+        targets = (target for line in lines for target in Block(line).links)
         lines, headings = (
             sorted({f"<{without_tracking(page)}>" for each in targets if (page := each.partition("#")[0])}),
             {},
         )
     return replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
+
+
+def html_places(url: str, text: str, encoding: str, filters: Filters) -> list[tuple[str, Place]]:
+    """The lines that `read_html` gives, each with its place."""
+    from webmon.content.placing import placed_lines
+
+    outline, parts = _read_tree(parse(text), url, encoding, filters)
+    placed = placed_lines(parts)
+    if placed and placed[0][0] == outline.title and not filters.select:
+        placed[0] = outline.title, Place(region=Region.TITLE)
+    return [(kept, place) for line, place in placed for kept in filters.without_ignored_text([line])]
 
 
 def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters) -> tuple[Document, list[str]]:
@@ -202,7 +213,7 @@ def _shown_source(node: LexborNode, link: LinkResolver) -> str:
 
 
 def _selected(node: LexborNode, link: LinkResolver) -> str:
-    """As markup. What `_spell_out` put before a node is outside the selection."""
+    """Gives a selected node as markup. What `_spell_out` put before a node is outside the selection."""
     get = node.attrs.sget
     if node.tag == "meta":
         return _as_markup(get("content"))

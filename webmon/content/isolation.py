@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from webmon.content.document import Capture, Unreadable
-from webmon.content.kinds import Kind
 
 TIME_LIMIT = 20  # seconds
 
@@ -20,13 +19,13 @@ _answers: OrderedDict[str, dict[str, Any]] = OrderedDict()  # by digest, so that
 _room = threading.Semaphore(os.cpu_count() or 1)
 
 
-def is_isolated(kind: Kind, capture: Capture) -> bool:
+def _is_isolated(kind: str, capture: Capture) -> bool:
     return kind in ("pdf", "word", "sheet") or (kind == "feed" and len(capture.body) > _SMALL_FEED)
 
 
-def extracted(kind: Kind, capture: Capture) -> dict[str, Any]:
-    if not is_isolated(kind, capture):
-        from webmon.content.documents import extract
+def extracted(kind: str, capture: Capture) -> dict[str, Any]:
+    if not _is_isolated(kind, capture):
+        from webmon.content.extraction import extract
 
         found = extract(kind, capture.body)
     elif not (found := _answers.get(capture.digest, {})):
@@ -38,10 +37,10 @@ def extracted(kind: Kind, capture: Capture) -> dict[str, Any]:
     return found
 
 
-def _in_a_process(kind: Kind, data: bytes) -> dict[str, Any]:
+def _in_a_process(kind: str, data: bytes) -> dict[str, Any]:
     package = str(Path(__file__).parents[2])  # under scrapyd, the egg
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [package, os.environ.get("PYTHONPATH")]))}
-    command = [sys.executable, "-P", "-m", "webmon.content.documents", kind]
+    command = [sys.executable, "-P", "-m", "webmon.content.extraction", kind]
     try:
         with _room:
             done = subprocess.run(

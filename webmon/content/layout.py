@@ -25,8 +25,9 @@ _AROUND = {
     "tr": (ROW, ROW),
     "sup": ("^(", ")"),
 }
+LINE_TAGS = frozenset(tag for tag, (opening, _) in _AROUND.items() if opening.startswith((_BREAK, ROW)))
 _MARKS = {slash + tag: mark for tag, marks in _AROUND.items() for slash, mark in zip(("", "/"), marks, strict=True)}
-_TAG = re.compile(r'<(?:!--.*?-->|([^\s>]+)[^">]*(?:"[^"]*"[^">]*)*>)', re.DOTALL)
+TAG = re.compile(r'<(?:!--.*?-->|([^\s>]+)[^">]*(?:"[^"]*"[^">]*)*>)', re.DOTALL)
 _ESCAPES = (("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&amp;", "&"))
 _PREFORMATTED = re.compile(f"{_PRE}[^{_END_PRE}]*")
 _LAST_CELL = re.compile(rf"{_CELL}\s*(?={ROW}|\Z)")
@@ -37,7 +38,7 @@ _RANK = re.compile(f"{_HEADING}([1-6])")
 
 def marked_text(serialised: str) -> str:
     """The text, with a control character wherever a line, row, cell or heading begins."""
-    pieces = _TAG.split(serialised)
+    pieces = TAG.split(serialised)
     mark = _MARKS.get
     pieces[1::2] = [mark(tag, "") for tag in pieces[1::2]]
     text = _SIDE_BY_SIDE.sub(" ", "".join(pieces)).replace(_INLINE, "").replace(_END_INLINE, "")

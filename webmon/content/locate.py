@@ -4,10 +4,10 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmon.content.document import TARGET, Capture, visible
+from webmon.content.blocks import TARGET
+from webmon.content.document import Capture, visible
 from webmon.content.html import parse
 from webmon.content.kinds import is_html
-from webmon.content.reader import decode
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*\d?")
 
@@ -16,7 +16,7 @@ def selector_for(capture: Capture, line: str) -> str | None:
     wanted = "".join(TARGET.sub("", line).replace("|", "").split())
     if not wanted or not is_html(capture.content_type):
         return None
-    tree = parse(decode(capture)[1])
+    tree = parse(capture.decoded()[1])
     node, holder = tree.body, None
     while node is not None:
         holder, node = node, next((child for child in node.iter() if wanted in _text(child)), None)

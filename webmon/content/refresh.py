@@ -6,7 +6,7 @@ _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(['\"]?)(.*)",
 
 
 def refresh_target(value: str) -> str:
-    """Empty if the page only reloads itself."""
+    """Gives the address that a refresh leads to, or "" if the page only reloads itself."""
     found = _REFRESH.match(value)
     if found is None:
         return ""

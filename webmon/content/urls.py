@@ -25,7 +25,9 @@ _SESSION = re.compile(
     r"|session_?id=[^&]{12,}|sid=[0-9a-z]{26,}$|s=[0-9a-f]{32}$",
     re.IGNORECASE,
 )
-_SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(
+    r";jsessionid=[^/;]*|/(?:sid|phpsessid)/[0-9a-z]{26,}|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE
+)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})|%")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _LOGIN = re.compile(r"^(\w+://)[^/?#]*@")
@@ -44,7 +46,7 @@ def normalise(url: str) -> str | None:
 
 
 def other_address(url: str) -> str | None:
-    """The same for FTP and Gopher, which no web page's link may open."""
+    """Gives the one spelling of an FTP or Gopher address, or None. No web page's link may open one."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port
@@ -53,13 +55,18 @@ def other_address(url: str) -> str | None:
     if parts.scheme not in _OTHER_PORTS or not host or not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
         return None
     host = f"[{host}]" if ":" in host else host
-    path = quote(unquote_to_bytes(parts.path + f"?{parts.query}" * bool(parts.query)) or b"/")
+    path = quote(unquote_to_bytes(parts.path + (f"?{parts.query}" if parts.query else "")) or b"/")
     path = "/" if parts.scheme == "gopher" and path in ("/1", "/1/") else path
     return f"{parts.scheme}://{host}{'' if port in (None, _OTHER_PORTS[parts.scheme]) else f':{port}'}{path}"
 
 
+def is_address(text: str) -> bool:
+    """Whether it may be shown as a link. An item's key may be any text."""
+    return text.startswith((*WEB_SCHEMES, "ftp://", "gopher://"))
+
+
 def asset_address(address: str) -> str:
-    """Less the cache-buster, so that an image keeps one history."""
+    """Gives an image's address less its cache-buster, so that the image keeps one history."""
     return without_parameters(address, _VERSION) if _IMAGE_FILE.match(address) else address
 
 
@@ -116,7 +123,7 @@ def origin_of(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """With its port, and without www."""
+    """Gives an address's host, with its port and without www."""
     return _bare(origin_of(url))
 
 

@@ -10,7 +10,7 @@ _PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "æ": "ae", "đ": "d", "ı
 
 
 def words_of(text: str) -> list[str]:
-    """In small letters and without accents. `deleteItem`, `delete_item` and `Delete item` give the same."""
+    """Splits text into words, in small letters without accents. `deleteItem` and `Delete item` give the same."""
     text = _CAMEL.sub(" ", text).casefold()
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text.translate(_PLAIN_LETTERS))
@@ -19,7 +19,7 @@ def words_of(text: str) -> list[str]:
 
 
 def vocabulary(listed: str) -> frozenset[str]:
-    """Of words and of phrases, which are written with hyphens, in each spelling that an address may have."""
+    """Makes a set of words and hyphenated phrases, in each spelling that an address may have."""
     spellings = f"{listed} {listed.translate(_UMLAUTS)}".split()
     return frozenset("".join(words_of(each)) for each in spellings)
 
@@ -62,12 +62,27 @@ COMMANDS = vocabulary("""
 # Orders only where they have an object, such as the number of a post.
 TRANSITIVE = vocabulary("""
     add like follow accept decline confirm enable disable publish lock unlock close reopen hide unhide join leave
-    clear reset empty buy save send resend mute unmute unpin unstar ban kick toggle uninstall duplicate clone favorite
+    clear reset empty save send resend mute unmute unpin unstar ban kick toggle uninstall duplicate clone favorite
     favourite unfavorite patrol refund restart reboot suspend pause
-    hinzufügen bestätigen kaufen merken sperren leeren ajouter accepter confirmer valider acheter vider añadir
-    agregar aceptar confirmar comprar vaciar adicionar aggiungi conferma acquista toevoegen bevestigen dodaj přidat
-    ekle добавить купить подтвердить 添加 追加 추가
+    hinzufügen bestätigen merken sperren leeren ajouter accepter confirmer valider vider añadir
+    agregar aceptar confirmar vaciar adicionar aggiungi conferma toevoegen bevestigen dodaj přidat
+    ekle добавить подтвердить 添加 追加 추가
 """)
 
-# As often nouns.
-NOUNS_TOO = vocabulary("watch block flag star pin bookmark rate spam install thank thanks move")
+# Commands that are also everyday topics, such as an election or a town's refuse collection.
+TOPICS_TOO = vocabulary("del sil vote voter votar vota trash restore wipe erase purge undo salir sair esci выход")
+
+# Orders only after a thing's number, as in /jobs/12/retry, or as what a script is told to do.
+AFTER_A_NUMBER = vocabulary("""
+    flag pin bookmark spam thank thanks move complete done stop run retry kill abort shutdown resolve deny withdraw
+    enrol enroll unenrol unenroll rsvp pay reorder promote flush buy kaufen acheter comprar acquista купить storno
+""")
+
+# As often nouns, so they count only under a sign-in, or as what a script is told to do.
+NOUNS_TOO = vocabulary("watch block star rate install")
+
+# What a command is applied to.
+THINGS = vocabulary("""
+    id all post user item order news comment file msg message record entry topic thread account page product image
+    photo row member cart basket session subscription booking
+""")

@@ -27,6 +27,17 @@ class Pair(NamedTuple):
     second: str
     parameters: frozenset[Parameter]  # those that differ
 
+    @property
+    def renewed(self) -> set[str]:
+        """The parameters that differ, with their values as the first answer gave them."""
+        path, pairs = _split(self.first)
+        return {pair for pair in pairs if (path, _sides(pair)[0]) in self.parameters}
+
+    @property
+    def plain(self) -> str:
+        path, pairs = _split(self.first)
+        return f"{path}?{'&'.join(pair for pair in pairs if pair not in self.renewed)}".removesuffix("?")
+
 
 class FreshParameters:
     def __init__(self, remembered: Iterable[list[str]], signed_in: bool) -> None:
@@ -37,8 +48,8 @@ class FreshParameters:
         self._trials = 0
 
     @property
-    def memory(self) -> list[Parameter]:
-        return sorted(self._fresh)
+    def memory(self) -> list[list[str]]:
+        return sorted(map(list, self._fresh))
 
     def address(self, url: str) -> str:
         if not self._fresh or "?" not in url:

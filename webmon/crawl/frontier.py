@@ -68,8 +68,8 @@ class Frontier:
         return self._depths[identity(url)]
 
     def spelling_of(self, url: str) -> str:
-        """What to ask for: a page's address may lack a parameter that its server insists on."""
-        return self._spellings.pop(url, url)
+        """The link to ask for, if the page's address lacks a fresh parameter that its server may insist on."""
+        return self._spellings.pop(url, "")
 
     def reaches(self, depth: int) -> bool:
         return not self._depth_limit or depth <= self._depth_limit
@@ -92,7 +92,7 @@ class Frontier:
             self.add(links, page_depth + 1)
 
     def add_redirect(self, target: str, depth: int) -> None:
-        """For one that may be followed. The rules for links do not apply to it."""
+        """Adds the target of a redirect that may be followed. The rules for links do not apply to it."""
         if target not in self and target not in self._redirected_to:
             self._redirected_to.add(target)
             self._seen.discard(target)
@@ -118,6 +118,8 @@ class Frontier:
     def next_level(self) -> Level | None:
         for depth, links in self.mazes.release(self._seen):
             self.add(links, depth)
+        if (kept_back := self.mazes.least_depth_kept_back) is not None:
+            self.leave_open(kept_back)
         while self._found:
             depth = min(self._found)
             found = self._found.pop(depth)
@@ -130,7 +132,7 @@ class Frontier:
         return None
 
     def next_crowd(self) -> Level | None:
-        """For when nothing else is left."""
+        """Gives pages that were put last for their number. It is for when nothing else is left."""
         while self._crowds:
             depth = min(self._crowds)
             crowd = self._crowds.pop(depth)
@@ -195,7 +197,7 @@ class Frontier:
         return not why and self._families.takes(url, depth)
 
     def why_dropped(self, url: str) -> Passed | None:
-        """For a stored page that this run has not come to."""
+        """Says why a stored page that this run has not come to is no longer wanted, if it is not."""
         return self.passed.why_unlinked(url) or (Passed.TRAP if self._growing.has_outgrown(url) else None)
 
     def past_the_depth(self) -> Iterable[str]:

@@ -13,6 +13,7 @@ class Latecomers:
         self._links: dict[str, set[str]] = {}  # of pages that are not stored, to others that are not
         self._behind_late: set[str] = set()
         self._behind_stored: set[str] = set()
+        self.admitted = 0
         self._failed: set[str] = set()
         self._answered: set[str] = set()
 
@@ -28,11 +29,12 @@ class Latecomers:
         vars(self).pop("_late", None)
 
     def note_answer(self, url: str, failed: bool) -> None:
-        """For an address that is not stored. A 404 is an answer: a page that appears there later is new."""
+        """Notes how an address that is not stored answered. A 404 is an answer: a page that appears there is new."""
         (self._failed if failed else self._answered).add(url)
 
-    def __contains__(self, url: str) -> bool:
-        """Once the crawl is over."""
+    def admit(self, url: str) -> bool:
+        """Says, once the crawl is over, whether a page that is not stored is one of them."""
+        self.admitted += url in self._late
         return url in self._late
 
     @cached_property

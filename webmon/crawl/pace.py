@@ -16,8 +16,9 @@ _GLANCE = 0.25  # seconds between looks at whether to go on waiting
 _SHARE_EVERY = 0.5  # seconds between looks at what other processes have learnt
 _PRESENT_FOR = 2.5  # seconds for which a silent process still counts
 _EASE_AFTER = 20  # requests without a refusal
+_ENOUGH_TO_MEASURE = 8  # requests served between refusals
 _LEAST_GAP = 0.005
-_FIRST_GAP = 0.25  # the most that a refusal after few requests teaches at first
+_FIRST_GAP = 0.25  # the most that refusals teach with no evidence of a limit
 
 Shared = Callable[[], AbstractContextManager[HostState]]
 
@@ -102,7 +103,7 @@ class Pace:
         if visitors > 1 and due <= now:
             due = self._joined_at + _SHARE_EVERY  # the others first have to notice us
         # Processes that wake at the same instant would lose to the same one every time.
-        return due - now + random.random() * 0.02 * (visitors > 1) if due > now else 0
+        return due - now + (random.random() * 0.02 if visitors > 1 else 0) if due > now else 0
 
     @contextmanager
     def _editing(self) -> Iterator[HostState]:
@@ -125,7 +126,7 @@ class Pace:
                 del state.visitors[self._name]
 
     def keep_apart(self, seconds: float) -> None:
-        """As robots.txt asks. A host may have one for each of its origins."""
+        """Sets the delay that robots.txt asks for. A host may have one for each of its origins."""
         self._asked_delay = max(self._asked_delay, seconds)
         if self._asked_delay != self._state.delay:
             with self._editing() as state:
@@ -135,27 +136,39 @@ class Pace:
         with self._editing() as state:
             state.not_before = max(state.not_before, time.time() + seconds)
 
-    def slow_down(self, waited: float, at_most: float = LONGEST_GAP) -> None:
-        """A refused page was served after this long. Spread over the requests before it, that wait is the gap to add."""
+    @property
+    def needs_proof(self) -> bool:
+        """Whether refusals are so frequent, at so slow a pace, that they may have nothing to do with it."""
+        return self._served < _EASE_AFTER and self.gap >= _FIRST_GAP / 2
+
+    def slow_down(self, waited: float, retries: int, is_proven: bool | None = None) -> None:
+        """A refused page was served after this long. Spread over the requests before it, that wait is the gap to add.
+
+        Only evidence of a limit adds up to a long gap, or a host that refuses at random would bring the crawl to a halt.
+        """
+        served = max(1, self._served)
+        measured = 1.1 * waited / served if served >= _ENOUGH_TO_MEASURE else 0
         with self._editing() as state:
-            gap = max(state.gap * 1.15, state.gap + waited / max(1, self._served))
-            if self._served < _EASE_AFTER:  # too few to measure by
-                gap = min(gap, max(2 * state.gap, _FIRST_GAP))
-            state.gap, state.turns = max(state.gap, min(gap, at_most)), 0
+            added = max(state.gap * 1.15, state.gap + waited / served)
+            if is_proven or retries > (1 if served >= _EASE_AFTER else 2):
+                gap = min(added, max(2 * state.gap, state.gap + measured, _FIRST_GAP))
+            else:
+                gap = max(min(added, _FIRST_GAP), measured, state.gap * (0.7 if is_proven is False else 1))
+            state.gap, state.turns = min(gap, LONGEST_GAP), 0
         self._served, self.slowed_at = 0, time.monotonic()
 
     @staticmethod
     def _ease(state: HostState) -> None:
-        """Ever faster, so that a limit that has been lifted is soon forgotten."""
+        """Ever faster, and sooner at a long gap, so that a limit that has been lifted is soon forgotten."""
         if state.gap:
-            state.turns += 1
-            steps, rest = divmod(state.turns, _EASE_AFTER)
-            if not rest:
+            before = state.turns // _EASE_AFTER
+            state.turns += max(1, min(round(state.gap), _EASE_AFTER // 2))
+            if (steps := state.turns // _EASE_AFTER) > before:
                 gap = state.gap * 0.9**steps
                 state.gap = gap if gap >= _LEAST_GAP else 0
 
     def observe(self, latency: float) -> None:
-        """For each request that was served."""
+        """Takes in the latency of a request that was served."""
         self._served += 1
         self._latency = 0.7 * self._latency + 0.3 * latency if self._latency else latency
         self._best = min(self._best or latency, self._latency)

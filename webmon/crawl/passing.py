@@ -44,7 +44,7 @@ class LinkRules:
         return Passed.ACTION if self._signed_in and has_unknown_order(address) else None
 
     def would_act(self, url: str) -> bool:
-        """Whatever the user allows: for the addresses that webmon comes by for its own purposes."""
+        """Says whether an address acts, whatever the user allows. It is for webmon's own requests."""
         address = Address.parse(url)
         return self._says_it_acts(address) or (self._signed_in and has_unknown_order(address))
 
@@ -64,7 +64,7 @@ class LinkRules:
         return is_sign_in_form(address) or is_platform_view(address)
 
     def _continues_the_start(self, address: Address) -> bool:
-        """As the next page of a history does."""
+        """Says whether a view goes on from a start that is one, as the next page of a history does."""
         start = self._start
         return (
             self._watches_views
@@ -104,7 +104,7 @@ class PassedOver:
         return why
 
     def why_unlinked(self, url: str) -> Passed | None:
-        """For a stored page that no plain link has led to."""
+        """Says why a stored page that no plain link has led to is passed over, if it is."""
         if url in self._buttons and not self._rules.allows_action(url):
             return Passed.ACTION
         if self._variants.is_stray_variant(url) and not self._rules.allows_view(url):

@@ -7,17 +7,20 @@ from webmon.crawl.address import Address
 
 _VIEWS = re.compile(
     # DokuWiki
-    r"/doku\.php.*[?&](?:do=(?!show)|idx=)|[?&]do=(?:index|recent|media|admin|profile|resendpwd|export_\w+)(?:&|$)"
+    r"/doku\.php.*[?&](?:do=(?!show)|idx=)|/[^.?/]+\?do=(?:index|recent|media|admin|profile|resendpwd|export_\w+)(?:&|$)"
     r"|/lib/exe/(?:detail|mediamanager|opensearch|manifest)\.php"
     # MediaWiki
-    r"|[?&](?:redlink=1|redirect=no|curid=\d|mobileaction=|use(?:skin|lang|format)=|action=(?:credits|(?:un)?protect|feed\w+))"
+    r"|[?&](?:redlink=1|redirect=no|mobileaction=|use(?:skin|lang|format)=|action=(?:credits|(?:un)?protect|feed\w+))"
     # WordPress
     r"|/wp-admin/|/wp-login\.php\?|/xmlrpc\.php|[?&]share=(?:twitter|x|facebook|email|linkedin|reddit|pinterest|print)"
     # phpBB, SMF, vBulletin, MyBB
-    r"|/(?:posting|mcp|newreply|newthread|printthread|sendmessage)\.php|/(?:ucp|report)\.php\?|[?&]view=(?:next|previous|unread)(?:&|$)"
+    r"|/(?:newreply|newthread|printthread)\.php|/(?:posting|[mu]cp)\.php\?(?:.*&)?(?:mode|i)=|/report\.php\?(?:f=\d+&)?p=\d"
+    r"|/viewtopic\.php\?.*view=(?:next|previous|unread)"
     r"|[?&;](?:action=post(?:;|$)|prev_next=)"
     # Joomla, Drupal
-    r"|[?&]tmpl=component|/node/\d+/(?:revisions|translations|devel)|[?&]destination=(?:/|%2F|node)"
+    r"|[?&]tmpl=component|/node/\d+/(?:revisions|translations|devel)|/print(?:pdf|mail)?/(?:node/)?\d+$"
+    # Bugzilla, Magento
+    r"|/show_activity\.cgi|/login/referer/"
     # Confluence, MoinMoin, Trac
     r"|/(?:viewpreviousversions|diffpages\w*|viewinfo|viewpagesrc|editpage|copypage)\.action|[?&]pageVersion=\d"
     r"|[?&]action=(?:AttachFile$|LikePages|LocalSiteMap|recall|fullsearch)|/wiki/[^?]*\?version=\d+$"
@@ -48,7 +51,7 @@ def _is_special_page(address: Address) -> bool:
     named = [*address.segments, *(value for name, value in address.parameters if name == "title")]
     for title in named:
         namespace, colon, rest = title.partition(":")
-        if colon and "".join(words_of(namespace)) in _SPECIAL:
+        if colon and not namespace.islower() and "".join(words_of(namespace)) in _SPECIAL:
             page = "".join(words_of(rest.partition("/")[0]))
             options = {name for name, _ in address.parameters} - {"title"}
             is_paged = options == {"from"} and not any(value.isdecimal() for _, value in address.parameters)

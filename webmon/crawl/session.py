@@ -17,17 +17,16 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")  # browsers drop such a cook
 
 
 class Session:
-    """With `only_to`, no other origin is sent anything."""
+    """A cookie jar that knows which of its cookies the site needs. With `only_to`, no other origin gets any."""
 
     def __init__(self, only_to: str = "") -> None:
         self._only_to = only_to
         self._jar = CookieJar()
         self.needed: set[str] = set()  # names
-        self.refusals = 0  # pages that were refused with every cookie too
 
     def copy(self) -> "Session":
         copy = Session(self._only_to)
-        copy.needed, copy.refusals = set(self.needed), self.refusals
+        copy.needed = set(self.needed)
         for cookie in self._jar:
             copy._jar.set_cookie(cookie)
         return copy
@@ -35,6 +34,11 @@ class Session:
     @property
     def names(self) -> set[str]:
         return {cookie.name for cookie in self._jar}
+
+    def sign_in(self, url: str, set_cookie_headers: list[str]) -> None:
+        """Takes the cookies that the user gave, which every page is sent."""
+        if set_cookie_headers:
+            self.needed |= self.keep(url, [line.encode() for line in set_cookie_headers])
 
     def keep(self, url: str, set_cookie_headers: Iterable[bytes]) -> set[str]:
         """Gives the cookies' names."""

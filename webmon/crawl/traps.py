@@ -14,6 +14,8 @@ _REPEATS = 3  # of a name in a path that has grown link by link
 _REPEATS_OF_A_NUMBER = 5  # /1/1/1 may be a chapter, a section and a paragraph
 _MAZE_PAGES = 60
 _MAZE_LEVELS = 3
+_SCOUTS = 3  # links followed at each depth into what seems a maze
+_SCOUTED_LEVELS = 8
 
 
 def family_of(url: str) -> str:
@@ -55,7 +57,7 @@ class GrowingAddresses:
         self.example = ""
 
     def learn(self, url: str) -> None:
-        """From each link of a level, before any of them is judged."""
+        """Takes in a link. Each link of a level is taken in before any of them is judged."""
         top, segments = _split(url)
         if len(segments) - len(set(segments)) >= _REPEATS - 1:
             for name, count in Counter(segments).items():
@@ -64,7 +66,7 @@ class GrowingAddresses:
 
     def has_outgrown(self, url: str) -> bool:
         outgrown = self._path_loops(url) or ("?" in url and self._query_piles_up(url))
-        self.example = self.example or url * outgrown
+        self.example = self.example or (url if outgrown else "")
         return outgrown
 
     def _has_grown(self, url: str) -> bool:
@@ -104,13 +106,18 @@ def _most(name: str) -> int:
 
 
 class Mazes:
-    """Pages that say the same but for their links, and lead to ever more of their like and to little else."""
+    """Pages that say the same but for their links, and lead to ever more of their like and to little else.
+
+    A tree of index pages begins the same way, so a few links are first followed further down.
+    """
 
     def __init__(self) -> None:
         self._first_depths: dict[str, int] = {}
         self._pages: dict[str, Counter[int]] = defaultdict(Counter)  # of a wording seen twice: its pages at each depth
         self._waiting: dict[tuple[str, int], set[str]] = defaultdict(set)  # links, by wording and their depth
         self._opened: dict[tuple[str, int], int] = {}  # how many new pages those led to
+        self._suspects: dict[str, dict[int, set[str]]] = {}  # by wording: the links kept back, by their depth
+        self._cleared: set[str] = set()
         self.wordings: set[str] = set()  # of the mazes found
         self.example = ""
 
@@ -131,18 +138,41 @@ class Mazes:
         return True
 
     def release(self, seen: Container[str]) -> list[tuple[int, set[str]]]:
-        """Once a level has answered: the links that are to be followed, with their depth."""
-        released = []
+        """Gives the links that are to be followed, with their depth, once a level has answered."""
+        released, goes_on = [], set()
         for (wording, depth), links in sorted(self._waiting.items()):
-            fresh = {link for link in links if link not in seen}
+            fresh = sorted(link for link in links if link not in seen)
             self._opened[wording, depth] = len(fresh)
-            if fresh and (wording in self.wordings or self._is_maze(wording, depth - 1)):
-                self.wordings.add(wording)
-                self.example = self.example or min(fresh)
-                links -= fresh
+            if fresh and self._is_suspect(wording, depth - 1):
+                goes_on.add(wording)
+                links -= self._keep_back(wording, depth, fresh)
             released.append((depth, links))
         self._waiting.clear()
+        for wording in sorted(self._suspects.keys() - goes_on - self.wordings):  # the scouts came to an end
+            self._cleared.add(wording)
+            released += self._suspects.pop(wording).items()
         return released
+
+    @property
+    def least_depth_kept_back(self) -> int | None:
+        return min(
+            (min(kept) for wording, kept in self._suspects.items() if wording not in self.wordings), default=None
+        )
+
+    def _is_suspect(self, wording: str, depth: int) -> bool:
+        if wording in self._suspects:
+            return wording in self.wordings or self._pages[wording][depth] >= self._opened.get((wording, depth), 0)
+        return wording not in self._cleared and self._is_maze(wording, depth)
+
+    def _keep_back(self, wording: str, depth: int, fresh: list[str]) -> set[str]:
+        kept = self._suspects.setdefault(wording, {})
+        if len(kept) >= _SCOUTED_LEVELS:
+            self.wordings.add(wording)
+            self.example = self.example or fresh[0]
+        scouts = 0 if wording in self.wordings else _SCOUTS
+        self._opened[wording, depth] = min(scouts, len(fresh))
+        kept[depth] = set(fresh[scouts:])
+        return kept[depth]
 
     def _is_maze(self, wording: str, depth: int) -> bool:
         pages = self._pages[wording]

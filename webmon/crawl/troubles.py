@@ -9,7 +9,7 @@ from webmon.crawl.address import section_of
 
 Witness = TypeVar("Witness")
 
-_SILENCES = 4  # time-outs in a row that show a section to hang
+_SILENCES = 4  # time-outs in a row that show a folder to hang
 _HURRIED_SILENCES = 8  # more of them, anywhere, after which the host itself is in doubt
 _MOST_SECTIONS = 3  # that fail by themselves, before any other is taken to do so too
 _MANY = 3  # pages put off
@@ -21,10 +21,12 @@ class Troubles(Generic[Witness]):
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._witnesses: dict[str, Witness] = {}  # by section, and by host
+        self._last_witnessed = ""  # the section
+        self._slowest = 0.0  # seconds that an answer has taken
         self._failing: dict[str, int] = {}  # sections, and their status, whose pages are put off
         self._hopeless: set[str] = set()  # those that still failed at the end
         self._barred: dict[str, str] = {}  # sections and hosts that are asked nothing more, and why
-        self._silences: Counter[str] = Counter()  # in a row, by section
+        self._silences: Counter[str] = Counter()  # in a row, by folder
         self._silent_since: dict[str, float] = {}  # by host
         self._hurried_silences: Counter[str] = Counter()
         self._unexplained = 0  # answers of 503 since the host last proved to be limiting us
@@ -32,22 +34,28 @@ class Troubles(Generic[Witness]):
         self._was_patient = False
         self._told_to_stay_away = ""  # the last section that said so, until something is served
 
+    def wants_witness(self, url: str) -> bool:
+        """The first page of a section will do, until another section has been served."""
+        return section_of(url) != self._last_witnessed
+
     def note_served(self, url: str, witness: Witness | None) -> None:
         section, host = section_of(url), host_of(url)
         if witness is not None:
             self._witnesses[section] = self._witnesses[host] = witness
+            self._last_witnessed = "" if url.endswith("/robots.txt") else section
         self._hopeless.discard(section)
         self._told_to_stay_away = ""
 
-    def note_answer(self, url: str) -> None:
+    def note_answer(self, url: str, seconds: float) -> None:
         """Any, be it a refusal."""
+        self._slowest = max(self._slowest, seconds)
         if self._silences:
             host = host_of(url)
-            del self._silences[section_of(url)], self._hurried_silences[host]
+            del self._silences[_folder_of(url)], self._hurried_silences[host]
             self._silent_since.pop(host, None)
 
     def witness(self, url: str) -> Witness | None:
-        """From the same section if there is one, since a limit may cover only that."""
+        """Gives a witness for a page, from its own section if there is one, since a limit may cover only that."""
         return self._witnesses.get(section_of(url)) or self._witnesses.get(host_of(url))
 
     def why_barred(self, url: str) -> str:
@@ -67,7 +75,7 @@ class Troubles(Generic[Witness]):
         if not (self._failing or self._silences):
             return False
         section = section_of(url)
-        return self._failing.get(section) == 429 or self._silences[section] >= _SILENCES
+        return self._failing.get(section) == 429 or self._silences[_folder_of(url)] >= _SILENCES
 
     def note_put_off(self) -> None:
         self._put_off += 1
@@ -90,7 +98,7 @@ class Troubles(Generic[Witness]):
         self._unexplained = 0
 
     def is_worth_a_check(self) -> bool:
-        """For a bare 503, which may be a rate limit. Ever fewer are checked while the checks say that it is not."""
+        """Says whether to test a bare 503 for a rate limit. Ever fewer are tested while the tests find none."""
         self._unexplained += 1
         return self._unexplained.bit_count() == 1
 
@@ -112,13 +120,18 @@ class Troubles(Generic[Witness]):
         if not self._silences:
             return None
         silent_for = time.monotonic() - self._silent_since.get(host_of(url), float("inf"))
-        hurried = self._silences[section_of(url)] >= _SILENCES or silent_for > 1.5 * self._timeout
-        return self._timeout / 6 if hurried else None
+        hurried = self._silences[_folder_of(url)] >= _SILENCES or silent_for > 1.5 * self._timeout
+        return min(self._timeout, max(self._timeout / 6, 2 * self._slowest)) if hurried else None
 
     def note_silence(self, url: str, hurried: bool) -> bool:
-        """For a time-out. Says whether it is time to ask if the host answers at all."""
+        """Notes a time-out, and says whether it is time to ask if the host answers at all."""
         host = host_of(url)
-        self._silences[section_of(url)] += 1
+        self._silences[_folder_of(url)] += 1
         self._silent_since.setdefault(host, time.monotonic() - self._timeout)
         self._hurried_silences[host] += hurried
         return hurried and self._hurried_silences[host] % _HURRIED_SILENCES == 0
+
+
+def _folder_of(url: str) -> str:
+    path, mark, _ = url.partition("?")
+    return path if mark else path.rstrip("/").rpartition("/")[0]

@@ -24,7 +24,8 @@ _SIGN_IN = vocabulary("""
     inscription iniciar-sesión acceder registro entrar accedi inloggen zaloguj giriş вход войти 登录 ログイン
 """)
 _SUBJECTS_TOO = vocabulary("history historique historial cronologia raw source info backlink backlinks quote")
-_SWITCHES = vocabulary("mode view format layout display output style template tmpl type a")
+_VIEW_SCRIPTS = (_FORMS | _RENDITIONS) - _SUBJECTS_TOO
+_SWITCHES = vocabulary("mode view format layout display output template tmpl page a")
 _RETURN_NAME = re.compile(r"return_?(?:to|url|uri|path)\w*|redirect_?to|came_from|back_?url|os_destination")
 _ADDRESS_VALUE = re.compile(r"/|https?:|aHR0c|L[2-3]|.*\.php")  # also in base64
 
@@ -36,6 +37,7 @@ _SORTING = re.compile(
     r"|(?:\w+[_-])?(?:order|orden|ordre|ordem)=\D*|\w+=(?:asc|desc|ascending|descending)|c=[nmsd]|o=[ad]"
     r"|(?:\w+[_-])?(?:limit|per_?page|page_?size|results_?per_?page|show_?all)=\w*"
     r"|(?:\w+[_-])?(?:view|layout|mode|display)=(?:grid|list|table|tiles?|cards?|compact)"
+    rf"|(?:{_RETURN_NAME.pattern})=.*|destination=(?:/|node).*"  # a way back changes the page no more than an order does
 )
 _FILTERING = re.compile(
     r"(?:\w+[_-])?(?:filt(?:er|re|ro|r)s?|facets?|refine)(?:[\W_].*)?=.*|f\[\d*\]=.*|fq=.*|query_type_\w+=.*"
@@ -46,18 +48,20 @@ _ATTRIBUTE = re.compile(
     r"(?:colou?r|size|brand|manufacturer|material|price|rating|availability|farbe|marke|couleur|taille|marque|marca"
     r"|talla)(?:\[\d*\])?=.*"
 )
+_NO_FACET = re.compile(r"(?:\w*id|p|lang\w*|locale|hl|l|title|name|version|v)=.*")
 _COMMON = 3  # pages with the same ending, such as /print, that show it to be a view
 
 
 def is_view(address: Address) -> bool:
-    """From the address alone."""
+    """Says whether an address by itself shows that it is a view of another page."""
     if is_platform_view(address) or is_sign_in_form(address):
         return True
     if any(_asks_for_a_view(address, name, value) for name, value in address.parameters):
         return True
-    last = len(address.segments) - 1
+    last, names_a_thing = len(address.segments) - 1, any(not _PAGING.fullmatch(pair) for pair in _pairs(address.url))
     return any(
-        _name(segment) in _FORMS and (_is_beside_an_id(address.segments, at) or (at == last and address.parameters))
+        (_name(segment) in _FORMS and _is_beside_an_id(address.segments, at))
+        or (at == last and names_a_thing and _name(segment) in _VIEW_SCRIPTS)
         for at, segment in enumerate(address.segments)
     )
 
@@ -69,10 +73,12 @@ def _asks_for_a_view(address: Address, name: str, value: str) -> bool:
             return key in DISPATCHERS and _names_a_page(address, said)
         return said in _FORMS or said in _RENDITIONS or (key in DISPATCHERS and said in _SIGN_IN)
     if key in _RENDITIONS:
-        return key == "diff" or value.lower() in ("", "1", "yes", "true")
+        return value.lower() in ("", "1", "y", "yes", "on", "true", "prev", "next", "cur") or (
+            key == "diff" and value.isdecimal()
+        )
     if key in ("rev", "revision", "revid"):  # on a document it names the edition
         return value.isdecimal() and not is_download(address)
-    return key in _FORMS or key in ("oldid", "replytocom", "replyto") or bool(_RETURN_NAME.fullmatch(name.lower()))
+    return key in _FORMS or key in ("oldid", "replytocom", "replyto")
 
 
 def _names_a_page(address: Address, said: str) -> bool:
@@ -116,7 +122,7 @@ class Variants:
                 self._chosen.setdefault(_key(unsorted), url)
 
     def learn(self, url: str) -> None:
-        """From each link of a level, before any of them is judged."""
+        """Takes in a link. Each link of a level is taken in before any of them is judged."""
         path, _, query = url.partition("?")
         if query and any(_SORTING.fullmatch(pair) or _PAGING.fullmatch(pair) for pair in _pairs(url)):
             self._listings.add(path)
@@ -138,16 +144,26 @@ class Variants:
         unfiltered = _less(unsorted, _FILTERING)
         if path in self._listings:
             unfiltered = _less(unfiltered, _ATTRIBUTE)
-        if unfiltered != unsorted and self._has_listing(_less(unfiltered, _PAGING)):
+        if unfiltered != unsorted and _less(_less(url, _FIRST_PAGE), _PAGING) != _less(url, _FIRST_PAGE):
+            unsorted = unfiltered  # a later page, whose link may spell out the filter's default
+        elif (unfiltered != unsorted and self._has_listing(_less(unfiltered, _PAGING))) or self._combines_facets(url):
             return True
         if unsorted == url:
             return False
         return self._has_page(_less(unsorted, _FIRST_PAGE)) or self._chosen.setdefault(_key(unsorted), url) != url
 
     def is_stray_variant(self, url: str) -> bool:
-        """For a stored page that nothing links to now, such as page 7 of a listing by price."""
+        """Says whether a stored page that nothing links to now is a view, such as page 7 of a listing by price."""
         unsorted = _less(url, _SORTING)
         return unsorted != url and self._has_page(_less(unsorted, _PAGING))
+
+    def _combines_facets(self, url: str) -> bool:
+        """Whether it joins two parameters, of whatever name, that each narrow the plain listing by themselves."""
+        path, _, query = _less(url, _PAGING).partition("?")
+        if "&" not in query or not self._has_page(path):
+            return False
+        pairs = [pair for pair in query.split("&") if not _NO_FACET.fullmatch(pair.lower())]
+        return sum(self._is_read(f"{path}?{pair}") for pair in pairs) > 1
 
     def _has_listing(self, url: str) -> bool:
         return self._has_page(url) or _key(url) in self._chosen

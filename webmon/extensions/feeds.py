@@ -12,8 +12,8 @@ from scrapy.extensions.feedexport import FeedExporter
 from w3lib.url import file_uri_to_path
 
 from webmon.config import Config
+from webmon.detect.pages import Change
 from webmon.errors import WebmonError
-from webmon.store.rows import Change
 
 
 class CheckedFeedExporter(FeedExporter):

@@ -7,17 +7,19 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webmon.spiders.host import HostSpider
+from webmon.crawl.dispatcher import Dispatcher
+from webmon.signals import PerRun
+from webmon.store.recorder import Recorder
 
 
 class Progress:
-    def __init__(self, crawler: Crawler, spider: HostSpider) -> None:
+    def __init__(self, crawler: Crawler) -> None:
         from rich.console import Console
         from rich.live import Live
         from rich.spinner import Spinner
 
-        self._crawler = crawler
-        self._spider = spider
+        self._recorders: PerRun[Recorder] = PerRun(crawler, "recorder")
+        self._dispatchers: PerRun[Dispatcher] = PerRun(crawler, "dispatcher")
         spinner = Spinner("dots")
 
         def line() -> Spinner:
@@ -32,9 +34,9 @@ class Progress:
     def from_crawler(cls, crawler: Crawler) -> Self:
         settings = crawler.settings
         logs_here = not settings["LOG_FILE"] and settings["LOG_LEVEL"] in ("DEBUG", "INFO")
-        if not (isinstance(crawler.spider, HostSpider) and sys.stderr.isatty()) or logs_here:
+        if not (hasattr(crawler.spider, "prepare_runs") and sys.stderr.isatty()) or logs_here:
             raise NotConfigured
-        return cls(crawler, crawler.spider)
+        return cls(crawler)
 
     def _start(self) -> None:
         self._live.start()
@@ -43,11 +45,10 @@ class Progress:
         self._live.stop()
 
     def _counts(self) -> str:
-        runs = list(self._spider.judges)
-        counts = [run.ledger.counts for run in runs]
+        counts = [recorder.counts for recorder in list(self._recorders.values())]
         verdicts = {name: sum(each[name] for each in counts) for name in ("new", "changed", "gone", "error")}
         parts = [
             f"{sum(sum(each.values()) for each in counts):,} checked",
-            f"{sum(run.pending for run in runs):,} to go",
+            f"{sum(each.pending for each in list(self._dispatchers.values())):,} to go",
         ]
         return ", ".join([*parts, *(f"{count:,} {name}" for name, count in verdicts.items() if count)])

@@ -6,10 +6,10 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from webmon.extensions.lifecycle import run_ended
 from webmon.report.model import build_report
 from webmon.report.styled import plain, show
 from webmon.report.text import summary
+from webmon.signals import run_stored
 from webmon.store.history import History
 from webmon.store.rows import Outcome
 
@@ -20,14 +20,14 @@ class Summary:
     def __init__(self, crawler: Crawler) -> None:
         self._to_log = bool(crawler.settings["LOG_FILE"])
         self._where = crawler.settings["SUMMARY"]
-        crawler.signals.connect(self._print, run_ended)
+        crawler.signals.connect(self._print, run_stored)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     def _print(self, history: History, run_id: int, uneventful: bool) -> None:
-        if uneventful and self._where == "news":
+        if self._where == "none" or (uneventful and self._where == "news"):
             return
         run = history.run(run_id)
         assert run

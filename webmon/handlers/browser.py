@@ -20,11 +20,13 @@ from scrapy.utils.misc import build_from_crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from webmon.content.kinds import RENDERED
+from webmon.content.document import Form
 from webmon.content.urls import WEB_SCHEMES
-from webmon.run.failures import Refusal, describe_exception, describe_status
-from webmon.run.sampler import header, redirect_target, run_meta
-from webmon.run.site import SiteRun
+from webmon.crawl.access import Access
+from webmon.errors import describe_exception, describe_status
+from webmon.failures import Refusal
+from webmon.fetch import run_meta
+from webmon.responses import header, redirect_target
 
 logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)  # it warns of each blank first tab
 
@@ -43,17 +45,17 @@ class Browser:
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._largest = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._tabs = asyncio.Semaphore(_TABS)
-        self._cached: WeakKeyDictionary[SiteRun, dict[str, Response]] = WeakKeyDictionary()
+        self._cached: WeakKeyDictionary[Access, dict[str, Response]] = WeakKeyDictionary()
         self._opened = 0
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def _close(self) -> None:
         await self._handler.close()
 
-    async def render(self, run: SiteRun, response: HtmlResponse) -> Response:
+    async def render(self, access: Access, response: HtmlResponse) -> Response:
         async with self._tabs:
             self._opened += 1
-            load = PageMethod(partial(self._load, run, response))
+            load = PageMethod(partial(self._load, access, response))
             meta = {
                 "playwright": True,
                 "playwright_context": str(self._opened),  # its own storage, so that the crawl's order does not show
@@ -74,16 +76,16 @@ class Browser:
         if 0 < self._largest < len(body):
             raise Refusal(f"the rendered page is over the limit of {self._largest:,} bytes (DOWNLOAD_MAXSIZE)")
         headers = response.headers.copy()
-        headers[b"Content-Type"] = "text/html; charset=utf-8" + RENDERED
+        headers[b"Content-Type"] = "text/html; charset=utf-8" + Form.RENDERED
         for validator in (b"ETag", b"Last-Modified"):  # they say nothing of what the scripts fetch
             headers.pop(validator, None)
         return response.replace(body=body, headers=headers, encoding="utf-8")
 
-    async def _load(self, run: SiteRun, response: HtmlResponse, blank: Page) -> str | Refusal:
-        """In a second tab, which has our route in place of scrapy-playwright's."""
+    async def _load(self, access: Access, response: HtmlResponse, blank: Page) -> str | Refusal:
+        """Loads the page in a second tab, which has our route in place of scrapy-playwright's."""
         failures: list[str] = []
         tab = await blank.context.new_page()
-        await blank.context.route("**", partial(self._serve, run, response, tab, failures))
+        await blank.context.route("**", partial(self._serve, access, response, tab, failures))
         await blank.context.route_web_socket("**", lambda socket: None)
         blank.once("close", lambda _: blank.context.close())
         try:
@@ -98,27 +100,29 @@ class Browser:
         except PlaywrightError as error:
             return Refusal(f"the browser failed: {error.message.splitlines()[0]}")
 
-    async def _serve(self, run: SiteRun, page: HtmlResponse, tab: Page, failures: list[str], route: Route) -> None:
+    async def _serve(self, access: Access, page: HtmlResponse, tab: Page, failures: list[str], route: Route) -> None:
         asked = route.request
         with suppress(PlaywrightError):  # the tab may have been closed meanwhile
             if asked.is_navigation_request():
                 first = asked.frame == tab.main_frame and tab.url == "about:blank"
                 await route.fulfill(
-                    status=200 if first else 204, content_type="text/html; charset=utf-8", body=page.text * first
+                    status=200 if first else 204,
+                    content_type="text/html; charset=utf-8",
+                    body=page.text if first else "",
                 )
             elif asked.resource_type in _NOT_NEEDED or not asked.url.startswith(WEB_SCHEMES):
                 await route.abort()
             else:
-                await self._relay(run, route, failures)
+                await self._relay(access, route, failures)
 
-    async def _relay(self, run: SiteRun, route: Route, failures: list[str]) -> None:
-        asked, cached = route.request, self._cached.setdefault(run, {})
+    async def _relay(self, access: Access, route: Route, failures: list[str]) -> None:
+        asked, cached = route.request, self._cached.setdefault(access, {})
         try:
-            answer = cached.get(asked.url) or await self._fetch(run, route)
+            answer = cached.get(asked.url) or await self._fetch(access, route)
             failure = describe_status(answer.status) if answer.status >= 500 or answer.status == 429 else ""
         except Exception as error:  # noqa: BLE001 - to the page, any of them is a failed request
             answer, failure = None, describe_exception(error)
-        if failure and run.route.scope.on_site(asked.url):
+        if failure and access.is_on_site(asked.url):
             failures.append(f"the page's request for {asked.url.partition('?')[0]} failed: {failure}")
         if answer is None:
             return await route.abort()
@@ -132,12 +136,12 @@ class Browser:
         }
         return await route.fulfill(status=answer.status, headers=kept, body=answer.body)
 
-    async def _fetch(self, run: SiteRun, route: Route) -> Response:
+    async def _fetch(self, access: Access, route: Route) -> Response:
         asked = route.request
         headers = {name: value for name, value in asked.headers.items() if name not in _OURS}
         url, options = asked.url, {"method": asked.method, "body": asked.post_data_buffer, "headers": headers}
         for _ in range(_MOST_REDIRECTS):
-            request = Request(url, meta=run_meta(run, url) | {"dont_retry": True}, **options)  # type: ignore[arg-type]
+            request = Request(url, meta=run_meta(access, url) | {"dont_retry": True}, **options)  # type: ignore[arg-type]
             answer = await self._crawler.engine.download_async(request)
             url, options = redirect_target(answer) or "", {}
             if not url.startswith(WEB_SCHEMES):

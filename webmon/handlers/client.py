@@ -14,10 +14,10 @@ import aiohttp
 from yarl import URL
 
 from webmon.config import Config
+from webmon.failures import Refusal
 from webmon.handlers.decoding import ACCEPTED
 from webmon.handlers.guard import PublicGuard
 from webmon.handlers.lenient import LenientRequest
-from webmon.run.failures import Refusal
 from webmon.tls import tls_context, unverified_context
 
 _ISSUER_UNKNOWN = (20, 21)  # OpenSSL's codes
@@ -25,7 +25,7 @@ _LARGEST_CERTIFICATE = 65_536  # bytes
 
 
 @dataclass(frozen=True)
-class Way:
+class ConnectionRoute:
     """How a request reaches its server."""
 
     public: bool = False  # a stranger's, which may connect to public addresses only
@@ -47,15 +47,15 @@ class Client:
     def __init__(self, config: Config, verifies: bool, user_agent: str) -> None:
         self._ca_file, self._verifies, self._user_agent = config.ca_file, verifies, user_agent
         self._guard = PublicGuard(config.public_networks)
-        self._sessions: dict[Way, aiohttp.ClientSession] = {}
-        self._needs: dict[tuple[URL, Way], _TlsNeeds] = {}
+        self._sessions: dict[ConnectionRoute, aiohttp.ClientSession] = {}
+        self._needs: dict[tuple[URL, ConnectionRoute], _TlsNeeds] = {}
 
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
     async def open(
-        self, method: str, url: URL, way: Way, headers: Iterable[tuple[str, str]], body: bytes
+        self, method: str, url: URL, way: ConnectionRoute, headers: Iterable[tuple[str, str]], body: bytes
     ) -> aiohttp.ClientResponse:
         """The answer, with its body still to be read. No redirect is followed."""
         sent: dict[str, Any] = {"headers": list(headers), "data": body or None}
@@ -77,7 +77,7 @@ class Client:
                 else:
                     raise
 
-    async def _missing_issuers(self, url: URL, way: Way) -> tuple[bytes, ...]:
+    async def _missing_issuers(self, url: URL, way: ConnectionRoute) -> tuple[bytes, ...]:
         from webmon.handlers.issuers import missing_issuers
 
         try:
@@ -86,19 +86,19 @@ class Client:
             return await missing_issuers(done.certificate, tls_context(self._ca_file), partial(self._issuer, way))
         raise AssertionError("a request was sent unverified")
 
-    async def _issuer(self, way: Way, address: str) -> bytes:
-        """Empty if it cannot be had."""
+    async def _issuer(self, way: ConnectionRoute, address: str) -> bytes:
+        """Downloads an issuer's certificate. Gives no bytes if it cannot be had."""
         data = b""
         with suppress(aiohttp.ClientError, OSError, ValueError):
             url, plain = URL(address), [("Accept-Encoding", "identity")]
-            way = Way(way.public) if proxy_bypass(url.host or "") else way
+            way = ConnectionRoute(way.public) if proxy_bypass(url.host or "") else way
             async with await self._request("GET", url, way, plain, allow_redirects=True) as answer:
                 while len(data) < _LARGEST_CERTIFICATE and (chunk := await answer.content.readany()):
                     data += chunk
         return data
 
     async def _request(
-        self, method: str, url: URL, way: Way, headers: list[tuple[str, str]], **options: Any
+        self, method: str, url: URL, way: ConnectionRoute, headers: list[tuple[str, str]], **options: Any
     ) -> aiohttp.ClientResponse:
         if way.proxy and not way.is_socks:
             login = [("Proxy-Authorization", way.proxy_login)] if way.proxy_login else []
@@ -111,7 +111,7 @@ class Client:
         except aiohttp.ClientOSError as error:  # how it wraps a TLS error depends on the proxy
             raise (error.__cause__ if isinstance(error.__cause__, ssl.SSLError) else error) from None
 
-    def _session(self, way: Way) -> aiohttp.ClientSession:
+    def _session(self, way: ConnectionRoute) -> aiohttp.ClientSession:
         if way not in self._sessions:
             pooling: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 300, "keepalive_timeout": 4}
             if way.public:
@@ -129,8 +129,8 @@ class Client:
         return self._sessions[way]
 
 
-def _socks_connector(way: Way, pooling: dict[str, Any]) -> aiohttp.TCPConnector:
-    """As for curl, socks5h and socks4a have the proxy look the name up."""
+def _socks_connector(way: ConnectionRoute, pooling: dict[str, Any]) -> aiohttp.TCPConnector:
+    """Makes the connector for a SOCKS proxy. As for curl, socks5h and socks4a have the proxy look names up."""
     from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError, ProxyType
 
     class Connector(ProxyConnector):

@@ -8,7 +8,7 @@ from typing import Any
 import brotli
 from scrapy.exceptions import DownloadFailedError
 
-from webmon.store.rows import zstd
+from webmon.packing import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 CUT_OFF = "the body was cut off or damaged"

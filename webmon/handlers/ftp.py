@@ -10,12 +10,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Response
 
-from webmon.content.kinds import LISTING, is_bulky
-from webmon.handlers.bulky import described
-from webmon.handlers.guessing import answer, guessed_type, lost, path_of
+from webmon.content.kinds import LISTING, is_large_file
+from webmon.failures import Refusal
+from webmon.fetch import ACCESS
+from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
-from webmon.run.failures import Refusal
-from webmon.run.sampler import RUN
+from webmon.handlers.untyped import answer, guessed_type, lost, path_of
 
 
 class FtpHandler(LimitedHandler):
@@ -32,7 +32,7 @@ class FtpHandler(LimitedHandler):
         import aioftp
 
         path, server = path_of(request).decode("latin-1"), urlsplit(request.url)
-        login = request.meta[RUN].arguments.credentials.auth or "anonymous:webmon@"
+        login = request.meta[ACCESS].credentials.auth or "anonymous:webmon@"
         idle = self._idle[server.netloc, login]
         # Latin-1 carries any name's bytes unchanged.
         fresh = not idle
@@ -87,13 +87,15 @@ class FtpHandler(LimitedHandler):
         entered, _ = await client.command(f"CWD {path}", expected)
         if entered.matches("2xx"):
             return answer(request, LISTING, await self._listing(client))
-        if is_bulky(request.url, ""):
+        if is_large_file(request.url, ""):
             await client.command("TYPE I", "200")
             _, size = await client.command(f"SIZE {path}", "213")
             dated, date = await client.command(f"MDTM {path}", ("213", "5xx"))
             return answer(
                 request,
-                *described(guessed_type(request.url), size[-1].strip(), date[-1].strip() * dated.matches("213")),
+                *described(
+                    guessed_type(request.url), size[-1].strip(), date[-1].strip() if dated.matches("213") else ""
+                ),
             )
         stream = await client.download_stream(PurePosixPath(path))
         try:
@@ -108,7 +110,7 @@ class FtpHandler(LimitedHandler):
         names, size = [], 0
         async for name, facts in client.list():
             if name.name not in ("", "..") and facts.get("type") not in ("cdir", "pdir"):
-                names.append(quote(name.name.encode("latin-1")) + "/" * (facts.get("type") == "dir"))
+                names.append(quote(name.name.encode("latin-1")) + ("/" if facts.get("type") == "dir" else ""))
                 self.check_size(size := size + len(names[-1]) + 1)
         return "\n".join(sorted(names)).encode()
 

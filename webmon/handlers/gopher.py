@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 from scrapy import Request
 from scrapy.http import Response
 
-from webmon.content.kinds import MENU, is_bulky
-from webmon.handlers.bulky import described
-from webmon.handlers.guessing import answer, guessed_type, lost, path_of
+from webmon.content.kinds import MENU, is_large_file
+from webmon.failures import Refusal
+from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
-from webmon.run.failures import Refusal
+from webmon.handlers.untyped import answer, guessed_type, lost, path_of
 
 _END = re.compile(rb"(?:^|(?<=\n))\.\r?\n?\Z")
 # Gopher has no status. A server says "not found" as an error item, or as a line in place of a text file.
@@ -26,7 +26,7 @@ class GopherHandler(LimitedHandler):
     async def download(self, request: Request) -> Response:
         path, server = path_of(request), urlsplit(request.url)
         kind, selector = path[1:2] or b"1", path[2:]
-        if kind in b"s;" or (kind != b"1" and is_bulky(request.url, "")):
+        if kind in b"s;" or (kind != b"1" and is_large_file(request.url, "")):
             return answer(request, *described(guessed_type(request.url), None, ""))
         try:
             reader, writer = await asyncio.open_connection(server.hostname, server.port or 70)

@@ -17,14 +17,16 @@ from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from webmon.config import Config
-from webmon.content.kinds import HEADERS_ONLY, has_bulky_ending, is_bulky, one_content_type
-from webmon.handlers.bulky import described
-from webmon.handlers.client import Client, SocksError, Way
+from webmon.content.document import Form
+from webmon.content.kinds import has_large_ending, is_large_file, one_content_type
+from webmon.failures import Refusal
+from webmon.fetch import ACCESS, FOR_A_PAGE
+from webmon.handlers.client import Client, ConnectionRoute, SocksError
 from webmon.handlers.decoding import CUT_OFF, decoded
 from webmon.handlers.guard import NOT_PUBLIC
+from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
-from webmon.run.failures import Refusal
-from webmon.run.sampler import FOR_A_PAGE, REDIRECTS, RUN, header
+from webmon.responses import REDIRECTS, header
 
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])  # no header can carry them
 
@@ -42,11 +44,13 @@ class HttpHandler(LimitedHandler):
     async def download(self, request: Request) -> Response:
         for_a_page = request.meta.get(FOR_A_PAGE, False)
         try:
-            if for_a_page and has_bulky_ending(request.url):
-                response = await self._ask(request, "HEAD", spares_bulk=True)
-                if response.status in (304, *REDIRECTS) or header(response, b"Content-Type").endswith(HEADERS_ONLY):
+            if for_a_page and has_large_ending(request.url):
+                response = await self._ask(request, "HEAD", spares_large=True)
+                if response.status in (304, *REDIRECTS) or header(response, b"Content-Type").endswith(
+                    Form.HEADERS_ONLY
+                ):
                     return response
-            return await self._ask(request, request.method, spares_bulk=for_a_page)
+            return await self._ask(request, request.method, spares_large=for_a_page)
         except TimeoutError:
             raise
         except ssl.SSLError as error:
@@ -69,7 +73,7 @@ class HttpHandler(LimitedHandler):
         except (aiohttp.ClientError, OSError):
             raise DownloadFailedError("the connection was lost") from None
 
-    async def _ask(self, request: Request, method: str, spares_bulk: bool) -> Response:
+    async def _ask(self, request: Request, method: str, spares_large: bool) -> Response:
         began = time.monotonic()
         headers = [
             (name.decode(), value.translate(None, _CONTROLS).decode("latin-1"))
@@ -77,9 +81,9 @@ class HttpHandler(LimitedHandler):
             for value in values
             if name != b"Proxy-Authorization"
         ]
-        public = RUN in request.meta and request.meta[RUN].public
+        public = ACCESS in request.meta and request.meta[ACCESS].public
         login = (request.headers.get(b"Proxy-Authorization") or b"").decode()
-        way = Way(public, request.meta.get("proxy"), login)
+        way = ConnectionRoute(public, request.meta.get("proxy"), login)
         async with await self._client.open(
             method, URL(request.url, encoded=True), way, headers, request.body
         ) as answer:
@@ -89,12 +93,13 @@ class HttpHandler(LimitedHandler):
                 received.appendlist(name, value)
             said = answer.headers.get
             content_type = one_content_type(b", ".join(received.getlist(b"Content-Type")).decode("latin-1"))
+            content_type = content_type.replace("; webmon=", "; x=")  # that parameter is ours to set
             if content_type:
                 received[b"Content-Type"] = content_type.encode("latin-1")
             if (
-                spares_bulk
+                spares_large
                 and answer.status == 200
-                and is_bulky(request.url, content_type, said("Content-Disposition", ""))
+                and is_large_file(request.url, content_type, said("Content-Disposition", ""))
             ):
                 facts = (answer.content_length, said("Last-Modified", ""), said("ETag", ""))
                 received[b"Content-Type"], body = described(content_type, *facts)

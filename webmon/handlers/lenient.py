@@ -71,7 +71,7 @@ def _tidy_status(line: bytes) -> bytes:
 
 
 def _tidy_fields(lines: list[bytes]) -> list[bytes]:
-    """Less the lines that are no header, and with one statement of where the body ends."""
+    """Gives the header lines less those that are no header, with one statement of where the body ends."""
     fields: list[list[bytes]] = []
     value: list[bytes] = []
     for line in lines:

@@ -68,25 +68,25 @@ class Hook:
     queue: Services
 
     def process_conf(self, conf: dict[str, Any]) -> Any:
-        """Once before `init`, and again for a query with overrides or computed values."""
+        """Called once before `init`, and again for a query with overrides or computed values."""
 
     def init(self) -> Any:
-        """Once a run, before any page is asked for."""
+        """Called once a run, before any page is asked for."""
 
     def thread_init(self) -> Any:
-        """Once for each worker, on its own copy of the hook."""
+        """Called once for each worker, on its own copy of the hook."""
 
     def parse(self, query: Query, results: Results) -> Any:
         raise NotImplementedError
 
     def after_results(self, item: Any) -> Any:
-        """After the item has its verdict."""
+        """Called with each item, after it has its verdict."""
 
     def thread_destroy(self) -> Any:
-        """Once for each worker."""
+        """Called once for each worker, when the run ends."""
 
     def destroy(self) -> Any:
-        """Once a run, after a failure or Ctrl-C too."""
+        """Called once a run, at its end, after a failure or Ctrl-C too."""
 
     def request(self, method: str, url: str, **options: Any) -> Any:
         """Gives a Scrapy response; await it in an async method. Takes `headers`, `body`, `form` and `json`."""

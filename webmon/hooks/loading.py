@@ -16,8 +16,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from webmon.compare.places import short_hash
 from webmon.config import Config, suggestion
+from webmon.diff.places import short_hash
 from webmon.errors import WebmonError
 from webmon.hooks.base import Hook, Results
 from webmon.hooks.rows import RULE_KEYS, Rules
@@ -76,7 +76,7 @@ def describe(cls: type[Hook], given: Mapping[str, Any], fields: tuple[str, ...] 
 
 
 def _steady_spelling(value: Any) -> Any:
-    """The same from run to run; a function's own text is in the hook's source."""
+    """Spells a value the same way in every run. A function's own text is in the hook's source."""
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else re.sub(r" at 0x\w+", "", repr(value))
 
 

@@ -68,7 +68,7 @@ class Rules:
                 raise WebmonError(f"The hook {hook} filters by {path}, so WEBMON_HOOK_FIELDS must name it.")
 
     def apply(self, values: dict[str, Any]) -> dict[str, Any] | None:
-        """None if a rule on a flat field drops the whole result."""
+        """Gives the values less the rows that the rules drop, or None if a rule on a flat field drops them all."""
         values = dict(values)
         for path, test, keeps in self._tests:
             key, _, column = path.partition(".")

@@ -8,19 +8,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from scrapy.crawler import Crawler
-
 from webmon.config import Config
-from webmon.errors import WebmonError
+from webmon.errors import WebmonError, describe_status
 from webmon.hooks.base import Hook, HookRequestError, Query, Results
 from webmon.hooks.loading import HookSpec, checked, describe, find_class
 from webmon.hooks.pool import Parsed, Pool, Worker
-from webmon.hooks.services import CrawlServices
+from webmon.hooks.services import CrawlServices, HookSite
 from webmon.hooks.threads import Executor, HookFault
 from webmon.items import PageItem
 from webmon.report.styled import printable
-from webmon.run.failures import describe_status
-from webmon.run.site import SiteRun
 
 logger = logging.getLogger(__name__)
 
@@ -30,14 +26,11 @@ _LOGGED = 10  # faults of each hook; the summary counts the rest
 class RunHooks:
     """The hooks of one site's run."""
 
-    def __init__(
-        self, crawler: Crawler, config: Config, specs: list[HookSpec], executor: Executor, run: SiteRun
-    ) -> None:
-        self.crawler = crawler
-        self.loop = asyncio.get_running_loop()
+    def __init__(self, config: Config, specs: list[HookSpec], executor: Executor, site: HookSite) -> None:
         self._config = config
         self._executor = executor
-        self.run = run
+        self.site = site
+        self._is_started = False
         self.room = asyncio.Semaphore(2 * config.hook_threads * len(specs))  # bounds the stored bodies in memory
         self.pools = [self._pool(spec) for spec in specs]
         self._called: dict[type[Hook], tuple[Pool, asyncio.Task[None]]] = {}  # those that only `call` names
@@ -49,19 +42,23 @@ class RunHooks:
         return Pool(spec, self._executor, self._config.hook_threads)
 
     async def start(self) -> None:
+        self._is_started = True
         for pool in self.pools:
-            services = CrawlServices(self, self.run.arguments.start, 0)
+            services = CrawlServices(self.site, self.call, self.site.start, 0)
             await pool.start(services)
             _enqueue(services)
 
     async def stop(self) -> None:
+        if not self._is_started:
+            return
+        self._is_started = False
         for pool in reversed([*(pool for pool, _ in self._called.values()), *self.pools]):
-            for fault in await pool.stop(CrawlServices(self, self.run.arguments.start, 0)):
+            for fault in await pool.stop(CrawlServices(self.site, self.call, self.site.start, 0)):
                 logger.warning("%s", printable(fault))
-                self.run.notes.append(fault)
+                self.site.access.status.notes.append(fault)
         for name, count in self._faults.items():
-            more = f", and on {count - 1:,} more" * (count > 1)
-            self.run.notes.append(f"The hook {name} failed on {self._first_faults[name]}{more}.")
+            more = f", and on {count - 1:,} more" if count > 1 else ""
+            self.site.access.status.notes.append(f"The hook {name} failed on {self._first_faults[name]}{more}.")
 
     def _fault(self, pool: Pool, url: str, step: str, fault: HookFault) -> None:
         key, said = pool.spec.name, f"{url}, in {step}: {fault}"
@@ -71,8 +68,8 @@ class RunHooks:
             logger.warning("The hook %s failed on %s", pool.spec.name, printable(said))
 
     async def parse(self, pool: Pool, query: Query, first_look: bool) -> Parsed | None:
-        """None after a fault."""
-        services = CrawlServices(self, query.url, query.level)
+        """Runs one hook on a page. Gives None if the hook met a fault."""
+        services = CrawlServices(self.site, self.call, query.url, query.level)
         try:
             parsed = await self._parse(pool, services, query)
         except HookFault as fault:
@@ -84,8 +81,8 @@ class RunHooks:
         return parsed
 
     async def parse_old(self, pool: Pool, query: Query) -> Parsed | None:
-        """None if what the old version would have given cannot be known."""
-        services = CrawlServices(self, query.url, query.level, offline=True)
+        """Runs one hook on a stored version. Gives None if what it would have given then cannot be known."""
+        services = CrawlServices(self.site, self.call, query.url, query.level, offline=True)
         try:
             parsed = await self._parse(pool, services, query)
         except HookFault:
@@ -135,7 +132,7 @@ class RunHooks:
             return listed
         if cls not in self._called:  # the caller gets every field, whichever the user wants
             pool = self._pool(describe(cls, self._config.hook_conf))
-            starting = pool.start(CrawlServices(self, caller.url, caller.level))
+            starting = pool.start(CrawlServices(self.site, self.call, caller.url, caller.level))
             self._called[cls] = pool, asyncio.create_task(starting)
         pool, started = self._called[cls]
         await asyncio.shield(started)
@@ -152,7 +149,7 @@ class RunHooks:
         for pool in self.pools:
             if not pool.spec.has("after_results") or pool.spec.name in item.withheld:
                 continue
-            services = CrawlServices(self, item.url, item.depth)
+            services = CrawlServices(self.site, self.call, item.url, item.depth)
             try:
                 async with pool.worker(services) as worker:
                     services.callers[pool] = worker
@@ -164,4 +161,4 @@ class RunHooks:
 
 def _enqueue(services: CrawlServices) -> None:
     for url, level in services.queued:
-        services.hooks.run.frontier.add([url], level)
+        services.site.queue([url], level)

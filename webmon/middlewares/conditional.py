@@ -3,12 +3,15 @@
 import re
 import time
 import zlib
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webmon.run.ledger import DAY, time_since
-from webmon.run.sampler import ERRAND, RUN, Errand, header, http_date
+from webmon.fetch import ACCESS, FETCH, Fetch
+from webmon.responses import header, http_date
+from webmon.store.recorder import DAY, time_since
 
 _TRUSTED_FOR = 7 * DAY
 _SPREAD = DAY  # so that a site's full reads do not all fall on one run
@@ -16,16 +19,24 @@ _COMPRESSED = re.compile(r'(?:--?|;)(?:gzip|br|deflate|zstd)(?="$)')
 
 
 class ConditionalMiddleware:
+    def __init__(self, asks_conditionally: bool) -> None:
+        self._asks_conditionally = asks_conditionally
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        # Scrapy's cache would keep a 304 as the page. It does its own validating, if its policy says so.
+        return cls(not crawler.settings.getbool("HTTPCACHE_ENABLED"))
+
     def process_request(self, request: Request) -> None:
-        errand: Errand | None = request.meta.get(ERRAND)
-        if errand is None or errand.hops or not errand.first_look:
+        fetch: Fetch | None = request.meta.get(FETCH)
+        if fetch is None or fetch.hops or not (fetch.first_look and self._asks_conditionally):
             return
-        known = errand.visit.stored
+        known = fetch.visit.stored
         # After an error the server's validator may stand for the junk that it served.
-        if known is None or known.recipe != errand.run.recipe or known.suspect:
+        if known is None or not fetch.trusts_stored or known.suspect:
             return
         trusted_for = _TRUSTED_FOR - zlib.crc32(known.url.encode()) % _SPREAD
-        if not -DAY < time_since(known.read_at, known.skew, errand.run.skew) < trusted_for:
+        if not -DAY < time_since(known.read_at, known.skew, fetch.access.clock.skew) < trusted_for:
             return
         if known.etag and known.etag.isascii():
             request.headers[b"If-None-Match"] = _spellings(known.etag)
@@ -33,9 +44,9 @@ class ConditionalMiddleware:
             request.headers[b"If-Modified-Since"] = known.last_modified
 
     def process_response(self, request: Request, response: Response) -> Response:
-        run = request.meta.get(RUN)
-        if run and (served := http_date(header(response, b"Date"))):
-            run.skew = served - time.time()
+        access = request.meta.get(ACCESS)
+        if access and (served := http_date(header(response, b"Date"))):
+            access.clock.skew = served - time.time()
         return response
 
 

@@ -10,8 +10,8 @@ from scrapy.http import Response
 from scrapy_deltafetch import DeltaFetch
 
 from webmon.content.kinds import is_html
-from webmon.run.sampler import ERRAND, Errand
-from webmon.store.rows import State
+from webmon.detect.pages import State
+from webmon.fetch import FETCH, Fetch
 
 
 class DeltaMiddleware(DeltaFetch):  # type: ignore[misc]
@@ -27,20 +27,15 @@ class DeltaMiddleware(DeltaFetch):  # type: ignore[misc]
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in result:
-            errand: Errand | None = output.meta.get(ERRAND) if isinstance(output, Request) else None
-            if errand and not self.reset and self._is_enabled_for_request(output) and _is_known_leaf(errand):
+            fetch: Fetch | None = output.meta.get(FETCH) if isinstance(output, Request) else None
+            if fetch and not self.reset and self._is_enabled_for_request(output) and _is_known_leaf(fetch):
                 self.stats.inc_value("deltafetch/skipped")
-                errand.run.skip(errand.visit)
             else:
                 yield output
 
 
-def _is_known_leaf(errand: Errand) -> bool:
-    visit, known = errand.visit, errand.visit.known
+def _is_known_leaf(fetch: Fetch) -> bool:
+    visit, known = fetch.visit, fetch.visit.known
     if known is None or known.state != State.LIVE or known.failures or known.forward or visit.is_start:
         return False
-    return not (
-        visit.linked
-        and (is_html(known.content_type) or known.packed_links)
-        and errand.run.frontier.reaches(visit.depth + 1)
-    )
+    return not (visit.leads_on and (is_html(known.content_type) or known.packed_links))

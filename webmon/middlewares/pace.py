@@ -18,13 +18,11 @@ from webmon.content.urls import WEB_SCHEMES, host_of
 from webmon.crawl.pace import Pace
 from webmon.crawl.troubles import Troubles
 from webmon.errors import WebmonError
-from webmon.middlewares.refusals import REFUSALS, Trial, may_be_put_off
-from webmon.run.failures import PutOff, Refusal
-from webmon.run.sampler import AS_IT_IS, ERRAND, RUN
-from webmon.store.hosts import Hosts
+from webmon.failures import PutOff, Refusal
+from webmon.fetch import ACCESS, AS_IT_IS, FETCH
+from webmon.middlewares.refusals import REFUSALS, RefusalCheck, may_be_put_off
 
-_TURN, _SENT_AT = "webmon_turn", "webmon_sent_at"
-_LARGEST_WITNESS = 500_000  # bytes
+_PACE, _SENT_AT = "webmon_pace", "webmon_sent_at"
 
 
 class PaceMiddleware:
@@ -46,17 +44,17 @@ class PaceMiddleware:
     def _pace(self, request: Request) -> Pace:
         host, settings = host_of(request.url), self._crawler.settings
         if host not in self._paces:
-            run = request.meta.get(RUN)
+            access = request.meta.get(ACCESS)
             self._paces[host] = Pace(
                 settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
                 self._longest_wait,
                 settings.getbool("ROBOTSTXT_OBEY"),
-                partial(Hosts(run.staging.hold.database).editing, host) if run else None,
+                partial(access.hosts.editing, host) if access else None,
             )
         return self._paces[host]
 
     def _troubles_of(self, request: Request) -> Troubles[Request]:
-        owner = request.meta.get(RUN, self)
+        owner = request.meta.get(ACCESS, self)
         if owner not in self._troubles:
             self._troubles[owner] = Troubles(self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))
         return self._troubles[owner]
@@ -69,9 +67,9 @@ class PaceMiddleware:
     async def process_request(self, request: Request) -> None:
         if not request.url.startswith(WEB_SCHEMES):
             return
-        pace, troubles, errand = self._pace(request), self._troubles_of(request), request.meta.get(ERRAND)
+        pace, troubles, fetch = self._pace(request), self._troubles_of(request), request.meta.get(FETCH)
         check = partial(self._check, request, pace, troubles)
-        while errand and (wait := errand.visit.not_before - time.monotonic()) > 0:
+        while fetch and (wait := fetch.visit.not_before - time.monotonic()) > 0:
             check()
             await asyncio.sleep(min(wait, 0.25))
         with _failing_the_run(request):
@@ -79,9 +77,9 @@ class PaceMiddleware:
                 await pace.enter_alone(check)
             else:
                 await pace.enter(check, for_robots=request.url.endswith("/robots.txt"))
-        request.meta[_TURN], request.meta[_SENT_AT] = pace, time.monotonic()
-        if errand:
-            errand.visit.sent_at = time.monotonic()
+        request.meta[_PACE], request.meta[_SENT_AT] = pace, time.monotonic()
+        if fetch:
+            fetch.visit.sent_at = time.monotonic()
         if timeout := troubles.timeout_for(request.url):
             request.meta["download_timeout"] = timeout
 
@@ -95,18 +93,18 @@ class PaceMiddleware:
             raise PutOff
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        pace: Pace | None = request.meta.pop(_TURN, None)
+        pace: Pace | None = request.meta.pop(_PACE, None)
         if pace is None:
             return response
         pace.leave()
         troubles, is_trial = self._troubles_of(request), AS_IT_IS in request.meta
         if not is_trial:
-            troubles.note_answer(request.url)
+            troubles.note_answer(request.url, time.monotonic() - request.meta[_SENT_AT])
         if response.status not in REFUSALS:
             pace.observe(request.meta.get("download_latency", 0))
             if not is_trial:
-                is_fit = request.method == "GET" and response.status < 500 and len(response.body) < _LARGEST_WITNESS
-                troubles.note_served(request.url, Trial.repeat_of(request) if is_fit else None)
+                wants_one = troubles.wants_witness(request.url)
+                troubles.note_served(request.url, RefusalCheck.witness_of(request, response) if wants_one else None)
             return response
         if is_trial:
             return response
@@ -115,10 +113,12 @@ class PaceMiddleware:
             async with pace.alone():
                 if pace.slowed_at > request.meta[_SENT_AT] and request.method in ("GET", "HEAD"):
                     return request.copy()  # it was refused at the old pace
-                return await Trial(self._crawler, pace, troubles, self._longest_wait).of_refusal(request, response)
+                return await RefusalCheck(self._crawler, pace, troubles, self._longest_wait).of_refusal(
+                    request, response
+                )
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
-        pace: Pace | None = request.meta.pop(_TURN, None)
+        pace: Pace | None = request.meta.pop(_PACE, None)
         if pace is None:
             return
         pace.leave()
@@ -129,7 +129,7 @@ class PaceMiddleware:
             pace.back_off()
         if troubles.note_silence(request.url, bool(hurried)):
             async with pace.alone():
-                await Trial(self._crawler, pace, troubles, self._longest_wait).of_silence(request)
+                await RefusalCheck(self._crawler, pace, troubles, self._longest_wait).of_silence(request)
         if hurried:
             raise DownloadTimeoutError(f"no full answer within {hurried:.3g} s, after other pages had hung")
 
@@ -140,5 +140,5 @@ def _failing_the_run(request: Request) -> Iterator[None]:
     try:
         yield
     except WebmonError as error:
-        request.meta[RUN].fault = request.meta[RUN].fault or str(error)
+        request.meta[ACCESS].status.fail(str(error))
         raise

@@ -9,31 +9,46 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webmon.crawl.pace import LONGEST_GAP, Pace
+from webmon.crawl.pace import Pace
 from webmon.crawl.troubles import Troubles
-from webmon.run.failures import PutOff, describe_status
-from webmon.run.sampler import AS_IT_IS, ERRAND, FOR_A_PAGE, RUN, Errand, header, http_date
+from webmon.errors import describe_status
+from webmon.failures import PutOff
+from webmon.fetch import ACCESS, AS_IT_IS, FETCH, FOR_A_PAGE, Fetch
+from webmon.responses import header, http_date
 
 REFUSALS = (429, 503)
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 30  # seconds, without a Retry-After
-_MOST_WAITING = 90  # seconds in all, for a host that serves nothing
-_LONGEST_GAP_FOR_503 = 5  # seconds; a server that merely fails at random must not bring the crawl to a halt
+_MOST_WAITING = 125  # seconds in all, for a host that serves nothing
+_LARGEST_WITNESS = 500_000  # bytes
+_SIGNS_OF_A_CACHE = (b"Age", b"X-Cache", b"X-Cache-Status", b"Cache-Status", b"Cf-Cache-Status", b"X-Varnish")
+_IS_CACHED = "webmon_is_cached"
 
 
 def may_be_put_off(request: Request) -> bool:
-    errand: Errand | None = request.meta.get(ERRAND)
-    return errand is not None and errand.first_look and not errand.visit.was_put_off
+    fetch: Fetch | None = request.meta.get(FETCH)
+    return fetch is not None and fetch.first_look and not fetch.visit.was_put_off
 
 
-class Trial:
+class RefusalCheck:
     def __init__(self, crawler: Crawler, pace: Pace, troubles: Troubles[Request], longest_wait: float) -> None:
         self._crawler, self._pace, self._troubles, self._longest_wait = crawler, pace, troubles, longest_wait
 
     @staticmethod
     def repeat_of(request: Request) -> Request:
-        """The same bytes again. No middleware acts on its answer, and it holds no reference to the run."""
-        meta = {name: value for name, value in request.meta.items() if name not in (ERRAND, RUN, "download_timeout")}
-        return request.replace(meta=meta | {AS_IT_IS: True, "dont_retry": True}, errback=None)
+        """Gives a request for the same bytes again, on whose answer no middleware acts."""
+        meta = {name: value for name, value in request.meta.items() if name not in (FETCH, ACCESS, "download_timeout")}
+        return request.replace(
+            meta=meta | {AS_IT_IS: True, "dont_retry": True, "dont_cache": True}, callback=None, errback=None
+        )
+
+    @classmethod
+    def witness_of(cls, request: Request, response: Response) -> Request | None:
+        """A request that shows whether the host serves anything. A cache would answer for it, so it must get past."""
+        if request.method != "GET" or response.status >= 500 or len(response.body) > _LARGEST_WITNESS:
+            return None
+        witness = cls.repeat_of(request)
+        witness.meta[_IS_CACHED] = any(name in response.headers for name in _SIGNS_OF_A_CACHE)
+        return witness
 
     async def of_refusal(self, request: Request, response: Response) -> Response:
         """Gives the answer to go by, or raises PutOff."""
@@ -68,20 +83,24 @@ class Trial:
 
     @staticmethod
     def _is_second_look(request: Request) -> bool:
-        errand: Errand | None = request.meta.get(ERRAND)
-        return errand is not None and errand.first_look and errand.visit.was_put_off
+        fetch: Fetch | None = request.meta.get(FETCH)
+        return fetch is not None and fetch.first_look and fetch.visit.was_put_off
 
     async def _wait_out(self, request: Request, response: Response, last_chance: bool) -> Response:
         """Asks again after ever longer waits, until the page is served or others are served without it."""
         status, waited = response.status, 0.0
         patience = self._troubles.patience(request.url, status, last_chance)
         for attempt in count():
-            wait = max(retry_after(response), min(max(_FIRST_WAIT, self._pace.gap) * 2**attempt, _LONGEST_WAIT))
+            wait = max(retry_after(response), min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT, _MOST_WAITING - waited))
             self._pace.pause(wait)
             waited += wait
             response = (await self._ask(self.repeat_of(request), request)).replace(request=request)
             if response.status not in REFUSALS:
-                self._pace.slow_down(waited, LONGEST_GAP if status == 429 else _LONGEST_GAP_FOR_503)
+                # Under a limit, a request right behind this one is refused.
+                needs_proof = self._pace.needs_proof and self._troubles.witness(request.url) is not None
+                self._pace.slow_down(
+                    waited, attempt + 1, not await self._serves_others(request) if needs_proof else None
+                )
                 self._troubles.note_limited()
                 break
             if retry_after(response) > self._longest_wait:
@@ -92,6 +111,7 @@ class Trial:
             if waited >= _MOST_WAITING:
                 why = f"the server refused every request for {waited:.0f} s ({describe_status(response.status)})"
                 self._troubles.bar_host(request.url, why)
+                self._pace.slow_down(waited, attempt + 1)  # so that the next run gets further
                 break
         return response
 
@@ -103,7 +123,7 @@ class Trial:
         return response
 
     async def _serves_others(self, request: Request, at_once: int = 1) -> bool:
-        """True for want of evidence too."""
+        """Says whether a page that was served before is served now. With no such page, it says yes."""
         witness = self._troubles.witness(request.url)
         asking = [self._ask(witness, request) for _ in range(at_once)] if witness else []
         answers = await asyncio.gather(*asking, return_exceptions=True)
@@ -119,8 +139,11 @@ class Trial:
         self._troubles.bar_host(request.url, "the server has stopped answering")
 
     async def _ask(self, repeat: Request, beside: Request) -> Response:
-        run = {RUN: beside.meta[RUN]} if RUN in beside.meta else {}
-        return await self._crawler.engine.download_async(repeat.replace(meta=repeat.meta | run))
+        access = {ACCESS: beside.meta[ACCESS]} if ACCESS in beside.meta else {}
+        url = repeat.url
+        if repeat.meta.get(_IS_CACHED):
+            url += f"{'&' if '?' in url else '?'}_={time.time_ns()}"
+        return await self._crawler.engine.download_async(repeat.replace(url=url, meta=repeat.meta | access))
 
 
 def retry_after(response: Response) -> float:

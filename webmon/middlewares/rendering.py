@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
-from webmon.run.sampler import ERRAND, Errand
+from webmon.fetch import FETCH, Fetch
 
 if TYPE_CHECKING:
     from webmon.handlers.browser import Browser
@@ -26,13 +26,13 @@ class RenderingMiddleware:
         return cls(Browser(crawler))
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        errand: Errand | None = request.meta.get(ERRAND)
+        fetch: Fetch | None = request.meta.get(FETCH)
         if (
-            errand
-            and errand.is_for_a_page
-            and errand.run.arguments.filters.render
+            fetch
+            and fetch.is_for_a_page
+            and fetch.access.renders
             and response.status == 200
             and isinstance(response, HtmlResponse)
         ):
-            return await self._browser.render(errand.run, response)
+            return await self._browser.render(fetch.access, response)
         return response

@@ -11,9 +11,11 @@ from scrapy.http import Response
 
 from webmon.content.urls import WEB_SCHEMES, origin_of
 from webmon.crawl.robots import parse_robots
+from webmon.errors import describe_exception, describe_status
+from webmon.failures import Barred, Refusal
+from webmon.fetch import FETCH, Fetch, run_meta
 from webmon.middlewares.pace import PaceMiddleware
-from webmon.run.failures import Barred, Refusal, describe_exception, describe_status
-from webmon.run.sampler import ERRAND, Errand, redirect_target, run_meta
+from webmon.responses import redirect_target
 
 _MOST_REDIRECTS = 5
 
@@ -22,9 +24,8 @@ class RobotsMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
-        self._rules: dict[
-            tuple[object, ...], asyncio.Task[Protego | str | None]
-        ] = {}  # a string says why they cannot be read
+        # A string in place of the rules says why they cannot be read.
+        self._rules: dict[tuple[object, ...], asyncio.Task[Protego | str | None]] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -33,23 +34,23 @@ class RobotsMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        errand: Errand | None = request.meta.get(ERRAND)
-        if errand is None or not request.url.startswith(WEB_SCHEMES):
+        fetch: Fetch | None = request.meta.get(FETCH)
+        if fetch is None or not request.url.startswith(WEB_SCHEMES):
             return
         origin = origin_of(request.url)
         # A signed-in run, and a stranger's, may be given other rules than the rest.
-        key = origin, errand.run.public, errand.run.arguments.credentials
+        key = origin, fetch.access.public, fetch.access.credentials
         if key not in self._rules:
-            self._rules[key] = asyncio.create_task(self._fetch(origin, errand))
+            self._rules[key] = asyncio.create_task(self._fetch(origin, fetch))
         rules = await self._rules[key]
         if isinstance(rules, str):
             raise Refusal(rules)
         if rules and not rules.can_fetch(request.url, self._agent):
             raise Barred
 
-    async def _fetch(self, origin: str, errand: Errand) -> Protego | str | None:
+    async def _fetch(self, origin: str, fetch: Fetch) -> Protego | str | None:
         try:
-            response = await self._download(f"{origin}/robots.txt", errand)
+            response = await self._download(f"{origin}/robots.txt", fetch)
         except Exception as error:  # noqa: BLE001 - whatever stopped this would stop the page too
             return describe_exception(error)
         if response.status >= 500 or response.status == 429:
@@ -59,13 +60,13 @@ class RobotsMiddleware:
         if pace := self._crawler.get_downloader_middleware(PaceMiddleware):
             pace.keep_apart(origin, delay)
         if delay:
-            errand.run.notes.append(f"{origin}/robots.txt asks for {delay:g} s between requests.")
+            fetch.access.status.notes.append(f"{origin}/robots.txt asks for {delay:g} s between requests.")
         return rules
 
-    async def _download(self, url: str, errand: Errand) -> Response:
+    async def _download(self, url: str, fetch: Fetch) -> Response:
         for _ in range(_MOST_REDIRECTS + 1):
-            response = await self._crawler.engine.download_async(Request(url, meta=run_meta(errand.run, url)))
+            response = await self._crawler.engine.download_async(Request(url, meta=run_meta(fetch.access, url)))
             url = redirect_target(response) or ""
-            if not url.startswith(WEB_SCHEMES) or errand.run.route.rules.would_act(url):
+            if not url.startswith(WEB_SCHEMES) or fetch.access.rules.would_act(url):
                 break
         return response

@@ -1,6 +1,5 @@
 """Chat and push, through Apprise."""
 
-import logging
 import re
 
 from apprise import Apprise, NotifyFormat
@@ -8,14 +7,8 @@ from apprise import Apprise, NotifyFormat
 from webmon.notify.digest import Digest
 from webmon.notify.targets import DeliveryError
 
-logging.getLogger("apprise").disabled = True  # it logs URLs and payloads
-
 _CUT = "\n… cut short; see webmon report"
 _ACTIVE = re.compile(r"(?<=[@<])(?=\S)|(?<=\])(?=[(\[:])")  # mentions, Slack's <!channel>, and Markdown's links
-
-
-def is_known(url: str) -> bool:
-    return Apprise.instantiate(url) is not None
 
 
 def inert(text: str) -> str:

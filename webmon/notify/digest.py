@@ -4,12 +4,14 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
-from webmon.compare.edits import Edit
 from webmon.content.urls import host_of
+from webmon.detect.pages import NEWS, Change
+from webmon.detect.site_pass import Findings
+from webmon.diff.edits import Edit
 from webmon.report import text
 from webmon.report.model import Report, report_of
 from webmon.report.styled import plain, printable
-from webmon.store.rows import NEWS, Alert, Change, ChangeRecord, Outcome, Run
+from webmon.store.rows import Alert, ChangeRecord, Outcome, Run
 from webmon.store.watches import Subscription
 
 
@@ -40,13 +42,15 @@ class Digest:
         return plain(text.for_subscribers(self.report))
 
 
-def digest_for(run: Run, records: list[ChangeRecord], wishes: Subscription, greeting: bool) -> Digest | None:
-    """None if nothing in the run is for this subscriber."""
-    only = [re.compile(pattern) for pattern in wishes.only]
-    keywords = [_folded(word) for word in wishes.keywords]
+def digest_for(
+    run: Run, findings: Findings, records: list[ChangeRecord], preferences: Subscription, greeting: bool
+) -> Digest | None:
+    """Picks from a run what one subscriber asked to hear of. Gives None if that is nothing."""
+    only = [re.compile(pattern) for pattern in preferences.only]
+    keywords = [_folded(word) for word in preferences.keywords]
 
     def wanted(url: str, depth: int) -> bool:
-        return not 0 < wishes.depth < depth and (not only or any(pattern.search(url) for pattern in only))
+        return not 0 < preferences.depth < depth and (not only or any(pattern.search(url) for pattern in only))
 
     alerts = [
         list(each) for each in map(Alert._make, run.alerts) if each.subject == "site" or wanted(each.url, each.depth)
@@ -67,9 +71,12 @@ def digest_for(run: Run, records: list[ChangeRecord], wishes: Subscription, gree
             return None
         pages = sum(record.change == Change.NEW for record in mine) if run.baseline else sum(run.counts.values())
         return Digest(
-            report_of(replace(run, baseline=True, alerts=[], counts=dict.fromkeys(counts, 0) | {"new": pages}), [])
+            report_of(
+                replace(run, baseline=True, alerts=[], counts=dict.fromkeys(counts, 0) | {"new": pages}), Findings(), []
+            )
         )
-    return Digest(report_of(replace(run, counts=run.counts if run.baseline else counts, alerts=alerts), kept))
+    told = replace(run, counts=run.counts if run.baseline else counts, alerts=alerts)
+    return Digest(report_of(told, findings.about({record.url for record in kept}), kept))
 
 
 def _with_keywords(record: ChangeRecord, keywords: list[str]) -> ChangeRecord | None:

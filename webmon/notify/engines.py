@@ -9,11 +9,12 @@ import requests
 
 from webmon.config import Config
 from webmon.content.urls import origin_of, without_login
+from webmon.detect.pages import NEWS, Change
 from webmon.notify.digest import Digest
 from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError
 from webmon.notify.webhook import post
 from webmon.report import rupinfo
-from webmon.store.rows import NEWS, Change, ChangeRecord
+from webmon.store.rows import ChangeRecord
 
 _MOST_URLS = 10_000  # IndexNow's limit
 _MOST_BYTES = 4_000_000  # well within a receiver's
@@ -81,5 +82,5 @@ def _refusal(answer: requests.Response, why: str, for_good: bool) -> DeliveryErr
     asked = answer.headers.get("Retry-After", "")
     wait = min(_LONGEST_WAIT, float(asked)) if asked.isdecimal() else 0
     return DeliveryError(
-        why + f"; {ASKED_TO_WAIT}" * bool(wait), for_good, only_this=answer.status_code in (400, 413), wait=wait
+        why + (f"; {ASKED_TO_WAIT}" if wait else ""), for_good, only_this=answer.status_code in (400, 413), wait=wait
     )

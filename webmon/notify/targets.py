@@ -1,6 +1,7 @@
 """Who is told: an e-mail address, a webhook, or an Apprise URL."""
 
 import base64
+import logging
 import re
 import secrets
 from typing import Literal
@@ -8,6 +9,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from webmon.content.urls import normalise
 from webmon.errors import WebmonError
+
+logging.getLogger("apprise").disabled = True  # it logs URLs and payloads
 
 HIDDEN = "***"
 ASKED_TO_WAIT = "it asked us to wait"
@@ -60,9 +63,9 @@ def checked_target(typed: str) -> str:
     if kind == "mail":
         return checked_address(target)
     if kind == "chat":
-        from webmon.notify.chat import is_known
+        from apprise import Apprise
 
-        if is_known(target):
+        if Apprise.instantiate(target) is not None:
             return target
     elif normalise(target.partition("+")[2] if kind == "engine" else target) and not re.search(r"\s", target):
         if target.startswith("indexnow") and not re.fullmatch(
@@ -78,7 +81,7 @@ def new_secret(target: str) -> str:
 
 
 def shown(target: str) -> str:
-    """For logs, lists and exports. Many URLs are secrets in themselves."""
+    """Gives a target as logs, lists and exports may show it. Many URLs are secrets in themselves."""
     kind = kind_of(target)
     if kind in ("mail", "chat"):
         return target if kind == "mail" else f"{target.partition('://')[0]}://{HIDDEN}"

@@ -8,13 +8,13 @@ from typing import Any
 import requests
 from standardwebhooks import Webhook
 
-from webmon import __version__
 from webmon.config import Config
 from webmon.notify.digest import Digest
 from webmon.notify.targets import DeliveryError
 from webmon.report.model import as_json
 from webmon.store.outbox import Delivery
 from webmon.tls import tls_context
+from webmon.version import __version__
 
 _TIMEOUT = 20  # seconds
 

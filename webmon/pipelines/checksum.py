@@ -1,17 +1,26 @@
 from typing import Any
 
-from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
 
-from webmon.items import PageItem
+from webmon.detect.reading import PageReader
+from webmon.pipelines.base import PagePipeline
+from webmon.signals import PerRun
 
 
-class ChecksumPipeline:
-    """Puts the content's checksum beside the stored one."""
+class ChecksumPipeline(PagePipeline):
+    """Reads the item's body into a document, and puts its checksum beside the stored one."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._readers: PerRun[PageReader] = PerRun(crawler, "reader")
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem):
-            fields, stored, sample = ItemAdapter(item), item.page.visit.stored, item.page.sample
-            fields["previous_checksum"] = stored.checksum if stored else None
-            if not sample.error:
-                fields["checksum"] = sample.document.checksum if sample.document else fields["previous_checksum"]
+        if found := self.page_of(item):
+            run_id, page = found
+            stored, sample = page.visit.stored, page.sample
+            self._readers[run_id].read(sample, stored)
+            read = sample.document.checksum if sample.document else stored and stored.signature
+            self.write(
+                item, {"checksum": None if sample.error else read, "previous_checksum": stored and stored.checksum}
+            )
         return item

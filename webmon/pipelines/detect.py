@@ -1,50 +1,64 @@
-from typing import Any, Self
+from typing import Any, Protocol
 
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from webmon.compare.edits import added_lines, removed_lines
 from webmon.content.document import media_type
-from webmon.items import PageItem
-from webmon.spiders.host import spider_of
-from webmon.store.rows import Change
+from webmon.crawl.access import RunStatus
+from webmon.detect.pages import Change, Page, Verdict
+from webmon.diff.edits import added_lines, removed_lines
+from webmon.errors import WebmonError
+from webmon.pipelines.base import PagePipeline
+from webmon.signals import PerRun
 
 
-class DetectPipeline:
-    """Has the page judged against the store, and writes the verdict into the item."""
+class Held(DropItem):
+    """The page's verdict waits for the rest of the site. Its item comes through the pipelines again then."""
+
+
+class Detects(Protocol):
+    async def verdict(self, page: Page, checksum: str | None) -> Verdict | None: ...
+
+
+class DetectPipeline(PagePipeline):
+    """Compares the item's checksum with the stored one, and where they differ, gets the verdict."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        super().__init__(crawler)
+        self._detectors: PerRun[Detects] = PerRun(crawler, "detector")
+        self._statuses: PerRun[RunStatus] = PerRun(crawler, "status")
 
     async def process_item(self, item: Any) -> Any:
-        if not isinstance(item, PageItem):
+        if not (found := self.page_of(item)):
             return item
-        if item.run.fault:
+        run_id, page = found
+        if self._statuses[run_id].fault:
             raise DropItem("its run has failed", log_level="DEBUG")
-        verdict = item.page.verdict = await spider_of(self._crawler).judges[item.run].judge(item.page)
-        sample, known = verdict.sample, item.page.visit.known
-        good = verdict.change not in (Change.ERROR, Change.GONE)
-        described = sample.document if good and sample.document else known
-        typed = sample.capture or known
-        fields = ItemAdapter(item)
-        fields.update(
-            change=verdict.change.value,
-            status=sample.status,
-            content_type=media_type(typed.content_type) if typed else "",
-            title=described.title if described else "",
-            added=added_lines(verdict.edits),
-            removed=removed_lines(verdict.edits),
-            noise=[vars(noise) for noise in verdict.noise],
-            error=verdict.error or None,
-        )
-        if verdict.change == Change.UNCHANGED and known:
-            fields["checksum"] = fields["previous_checksum"]
-        elif sample is not item.page.sample or not good:
-            fields["checksum"] = sample.document.checksum if good and sample.document else None
-        self._crawler.stats.inc_value(f"webmon/{verdict.change}")
+        checksum = self.read(item, "checksum")
+        if checksum is None and not page.sample.error:
+            raise WebmonError("DetectPipeline needs ChecksumPipeline before it in ITEM_PIPELINES.")
+        page.verdict = await self._detectors[run_id].verdict(page, checksum)
+        if page.verdict is None:
+            raise Held("until the whole site has been seen", log_level="DEBUG")
+        self.write(item, _fields(page, page.verdict))
+        self.crawler.stats.inc_value(f"webmon/{page.verdict.change}")
         return item
+
+
+def _fields(page: Page, verdict: Verdict) -> dict[str, Any]:
+    sample, known = verdict.sample, page.visit.known
+    document = None if verdict.change in (Change.ERROR, Change.GONE) else sample.document
+    described, typed = document or known, sample.capture or known
+    # Only a real change moves the checksum.
+    checksum = known.checksum if known and verdict.change == Change.UNCHANGED else document and document.checksum
+    return {
+        "change": verdict.change.value,
+        "checksum": checksum,
+        "status": sample.status,
+        "content_type": media_type(typed.content_type) if typed else "",
+        "title": described.title if described else "",
+        "added": added_lines(verdict.edits),
+        "removed": removed_lines(verdict.edits),
+        "noise": [vars(noise) for noise in verdict.noise],
+        "error": verdict.error or None,
+    }

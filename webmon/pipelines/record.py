@@ -1,12 +1,27 @@
+from dataclasses import replace
 from typing import Any
 
-from webmon.items import PageItem
+from scrapy.crawler import Crawler
+
+from webmon.detect.pages import Change
+from webmon.pipelines.base import PagePipeline
+from webmon.signals import PerRun
+from webmon.store.recorder import Recorder
 
 
-class RecordPipeline:
-    """Stages the page's version and change record. They count once the run commits."""
+class RecordPipeline(PagePipeline):
+    """Stages the item's version and change record. They count once the run commits."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._recorders: PerRun[Recorder] = PerRun(crawler, "recorder")
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem) and item.page.verdict and not item.run.fault:
-            item.run.ledger.record(item.page, item.page.verdict)
+        if not (found := self.page_of(item)):
+            return item
+        run_id, page = found
+        if verdict := page.verdict:
+            if self.read(item, "change") == Change.UNCHANGED and verdict.change in (Change.CHANGED, Change.NEW):
+                verdict = replace(verdict, change=Change.UNCHANGED, edits=[])  # another pipeline has overruled it
+            self._recorders[run_id].record(page, verdict)
         return item

@@ -4,6 +4,7 @@ from functools import cache
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from webmon.content.urls import is_address
 from webmon.report.model import Report
 from webmon.report.rows import in_brief, rows, shortened
 from webmon.report.styled import printable
@@ -20,7 +21,7 @@ def templates(*loaders: BaseLoader) -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    helpers = (rows, in_brief, shortened, counted, headline, moment, news_line, alert_lines)
+    helpers = (is_address, rows, in_brief, shortened, counted, headline, moment, news_line, alert_lines)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     return environment
 

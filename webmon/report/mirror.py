@@ -10,13 +10,13 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from webmon.compare.places import short_hash
-from webmon.content.document import Capture, media_type
+from webmon.content.document import Capture, Form, media_type
 from webmon.content.filters import Filters
 from webmon.content.html import parse
-from webmon.content.kinds import HEADERS_ONLY, LISTING, MENU, is_html, kind_of
-from webmon.content.reader import decode, read
+from webmon.content.kinds import LISTING, MENU, is_html
+from webmon.content.readers import kind_of, read
 from webmon.content.urls import asset_address, host_of, identity, normalise, resolve
+from webmon.diff.places import short_hash
 from webmon.errors import WebmonError
 from webmon.store.history import History
 from webmon.store.rows import Version
@@ -32,7 +32,7 @@ class Mirror:
         self._history = history
         self._aliases = {each.url: history.capture(each).body.decode() for each in versions if each.status >= 300}
         self._versions = [
-            each for each in versions if each.status < 300 and not each.content_type.endswith(HEADERS_ONLY)
+            each for each in versions if each.status < 300 and not each.content_type.endswith(Form.HEADERS_ONLY)
         ]
         self._start = self._resolved(start)
         self._names = _names(self._versions, host_of(self._start))
@@ -46,7 +46,7 @@ class Mirror:
         """Counts the files written, kept and removed. It removes only what it wrote before."""
         folder, done = folder.resolve(), Counter[str]()
         home = self._names.get(identity(self._start))
-        names = {*self._names.values(), *["index.html"] * bool(home)}
+        names = {*self._names.values(), *(["index.html"] if home else [])}
         before: set[str] = set()
         with suppress(OSError, ValueError, TypeError):
             before = set(map(str, json.loads((folder / MANIFEST).read_bytes())))
@@ -68,7 +68,7 @@ class Mirror:
 
     def _body(self, capture: Capture, name: str) -> bytes:
         kind = kind_of(capture)
-        if kind in ("listing", "menu"):
+        if kind in ("ftp_listing", "gopher_menu"):
             document = read(capture, Filters())
             links = "".join(
                 f'<li><a href="{escape(self._local(url, name))}">{escape(unquote(url))}</a>' for url in document.links
@@ -77,7 +77,7 @@ class Mirror:
         return self._rewritten(capture, name) if kind == "html" else capture.body
 
     def _rewritten(self, capture: Capture, name: str) -> bytes:
-        tree = parse(decode(capture)[1])
+        tree = parse(capture.decoded()[1])
         declared = tree.css_first("base[href]")
         base = (declared and resolve(capture.url, declared.attrs.sget("href"))) or capture.url
         for node in tree.css("base,script,meta[charset],meta[http-equiv]"):
@@ -118,7 +118,9 @@ def _names(versions: list[Version], main_host: str) -> dict[str, str]:
 def _name(version: Version, main_host: str) -> str:
     parts, kind = urlsplit(version.url), media_type(version.content_type)
     *folders, last = [unquote(each) for each in parts.path.split("/")]
-    folders = [f"_{host_of(version.url)}"] * (host_of(version.url) != main_host) + [each for each in folders if each]
+    folders = ([f"_{host_of(version.url)}"] if host_of(version.url) != main_host else []) + [
+        each for each in folders if each
+    ]
     stem, ending = posixpath.splitext(last or "index")
     if is_html(kind) or kind in (LISTING, MENU):
         stem, ending = (stem, ending) if ending.lower() in (".html", ".htm") else (stem + ending, ".html")

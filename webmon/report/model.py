@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from webmon.compare.edits import Edit, added_lines, removed_lines
-from webmon.compare.sitewide import SITEWIDE_PAGES, SitewideChange, fold
+from webmon.detect.pages import NEWS, Change
+from webmon.detect.site_pass import Findings
+from webmon.detect.sitewide import SITEWIDE_PAGES, SitewideChange
+from webmon.diff.edits import Edit, added_lines, removed_lines
 from webmon.report.rows import in_brief
 from webmon.store.history import History
-from webmon.store.rows import NEWS, Alert, Change, ChangeRecord, Run
+from webmon.store.rows import Alert, ChangeRecord, Run
 
 _ORDER = {Change.CHANGED.value: 0, Change.NEW.value: 1, Change.GONE.value: 2}
 
@@ -36,12 +38,15 @@ def build_report(history: History, run: Run, whole_pages: bool = True) -> Report
         record if whole_pages or record.change == Change.CHANGED else replace(record, edits=[])
         for record in history.records(run.id)
     ]
-    return report_of(run, records)
+    return report_of(run, history.findings(run.id), records)
 
 
-def report_of(run: Run, records: list[ChangeRecord]) -> Report:
+def report_of(run: Run, findings: Findings, records: list[ChangeRecord]) -> Report:
     changed = [record for record in records if record.change == Change.CHANGED]
-    sitewide, own = fold({each.url: (each.title, [edit for edit in each.edits if not edit.rule]) for each in changed})
+    own = {
+        record.url: [edit for edit in findings.own_edits(record.url, record.title, record.edits) if not edit.rule]
+        for record in changed
+    }
     restless: dict[tuple[str, str], Restless] = {}
     for record in changed:
         for key, edit in {(edit.rule, in_brief(edit)): edit for edit in record.edits if edit.rule}.items():
@@ -53,7 +58,7 @@ def report_of(run: Run, records: list[ChangeRecord]) -> Report:
     ]
     return Report(
         run=run,
-        sitewide=sitewide,
+        sitewide=findings.sitewide,
         pages=sorted(pages, key=lambda record: _ORDER[record.change]),
         restless=list(restless.values()),
         errors=[record for record in records if record.change == Change.ERROR],

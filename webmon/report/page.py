@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from webmon.compare.edits import Edit, diff
 from webmon.content.document import Capture, Document
-from webmon.content.fields import field_lines, stored_values
+from webmon.content.fields import field_lines
 from webmon.content.filters import Filters
-from webmon.content.reader import read_stored
+from webmon.content.readers import read_stored
+from webmon.detect.pages import Change
+from webmon.diff.edits import Edit, diff
 from webmon.errors import WebmonError
 from webmon.report.styled import Line
 from webmon.report.text import VERDICT_STYLES, edit_lines, gist, moment
 from webmon.store.history import History
-from webmon.store.rows import Change, Version
+from webmon.store.rows import Version
 
 
 class PageHistory:
@@ -26,7 +27,13 @@ class PageHistory:
         latest = history.latest_run(site_id)
         given = latest.arguments if latest else {}
         select, ignore, ignore_text = (tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text"))
-        self.filters = Filters(select, ignore, ignore_text, given.get("links_only", False))
+        self.filters = Filters(
+            select,
+            ignore,
+            ignore_text,
+            given.get("links_only", False),
+            ignore_fields=tuple(given.get("ignore_fields", ())),
+        )
 
     def events(self) -> Iterator[Line]:
         yield [(self.url, "bold")]
@@ -74,6 +81,5 @@ class PageHistory:
         return versions[-1]
 
     def _document(self, version: Version) -> Document:
-        return read_stored(self._history.capture(version), self.filters).with_fields(
-            field_lines(stored_values(version.results))
-        )
+        document = read_stored(self._history.capture(version), self.filters)
+        return document.with_fields(field_lines(version.results.values)) if version.results.hooks else document

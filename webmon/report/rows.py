@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from webmon.compare.edits import Edit
-from webmon.compare.words import Span
+from webmon.diff.edits import Edit
+from webmon.diff.words import Span
 
 _AROUND = 160  # characters of a long line kept on either side of a mark
 _BRIEF = 60

@@ -56,7 +56,7 @@ def _one_word(url: str) -> str:
 
 
 def _spelled(at: int) -> str:
-    """As `date` prints it, whatever the locale."""
+    """Spells a time as `date` prints it, whatever the locale."""
     utc = time.gmtime(at)
     return f"{_DAYS[utc.tm_wday]} {_MONTHS[utc.tm_mon - 1]} {time.strftime('%d %H:%M:%S UTC %Y', utc)}"
 

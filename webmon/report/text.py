@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-from webmon.compare.edits import Edit
+from webmon.detect.pages import Change
+from webmon.diff.edits import Edit
 from webmon.report.model import Report
 from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
 from webmon.report.styled import WITHOUT_COLOUR, Line
-from webmon.store.rows import Alert, Change, ChangeRecord, Outcome, Run
+from webmon.store.rows import Alert, ChangeRecord, Outcome, Run
 
 _SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
 _STYLES = {
@@ -38,7 +39,7 @@ def moment(at: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{('s' if number != 1 else '')}"
 
 
 def headline(run: Run) -> str:

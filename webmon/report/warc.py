@@ -7,13 +7,12 @@ from pathlib import Path
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from webmon import __version__
-from webmon.content.kinds import HEADERS_ONLY, RENDERED
+from webmon.content.document import Form
 from webmon.content.urls import WEB_SCHEMES
-from webmon.errors import WebmonError
-from webmon.run.failures import describe_status
+from webmon.errors import WebmonError, describe_status
 from webmon.store.history import History
 from webmon.store.rows import Version
+from webmon.version import __version__
 
 
 def write_warc(history: History, versions: list[tuple[Version, float]], file: Path) -> None:
@@ -25,9 +24,9 @@ def write_warc(history: History, versions: list[tuple[Version, float]], file: Pa
             writer = WARCWriter(out, gzip=True)
             writer.write_record(writer.create_warcinfo_record(file.name, {"software": f"webmon/{__version__}"}))
             for version, at in versions:
-                if version.content_type.endswith(HEADERS_ONLY):
+                if version.content_type.endswith(Form.HEADERS_ONLY):
                     continue
-                capture, kind = history.capture(version), version.content_type.removesuffix(RENDERED)
+                capture, kind = history.capture(version), version.content_type.removesuffix(Form.RENDERED)
                 body = b"" if capture.is_redirect else capture.body
                 options = {"warc_content_type": kind}
                 if is_web := version.url.startswith(WEB_SCHEMES):

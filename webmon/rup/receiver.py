@@ -12,11 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
 
 from webmon.content.urls import host_of, likeness, normalise
+from webmon.crawl.arguments import Arguments
 from webmon.crawl.frontier import LONGEST_URL
+from webmon.crawl.scope import Scope
 from webmon.errors import WebmonError
 from webmon.report import rupinfo
-from webmon.run.arguments import Arguments
-from webmon.run.scope import Scope
 from webmon.rup.inbox import Inbox
 from webmon.store.database import Database
 from webmon.store.hints import Hint, Hints, Senders, token_hash
@@ -81,7 +81,7 @@ class Receiver:
         ):
             return 403, f"This token is for {site} only."
         self._inbox.keep(body)
-        named = zip(urls, (entry.at * (entry.change == "new") for entry in entries), strict=True)
+        named = zip(urls, ((entry.at if entry.change == "new" else 0) for entry in entries), strict=True)
         if hinted := self._hinted({Hint(url, at) for url, at in named if url and len(url) <= LONGEST_URL}):
             Hints(self._database).add(hinted)
         return 200, "OK"
@@ -102,7 +102,7 @@ class Receiver:
                 return
             homes, scopes = Hints(self._database).homes(), defaultdict(list)
             for watch in {
-                each.site_id: each for each in Watches(self._database).all() if not each.wishes.paused
+                each.site_id: each for each in Watches(self._database).all() if not each.preferences.paused
             }.values():
                 if home := homes.get(watch.site_id):
                     arguments = Arguments(

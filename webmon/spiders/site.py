@@ -6,29 +6,64 @@ from typing import Any
 
 from scrapy.exceptions import CloseSpider
 
-from webmon.run.arguments import Arguments
-from webmon.run.site import SiteRun
-from webmon.spiders.host import HostSpider
+from webmon.crawl.arguments import Arguments
+from webmon.errors import WebmonError
+from webmon.extensions.runs import Runs
+from webmon.extensions.site_run import SiteRun
+from webmon.spiders.base import WebmonSpider
+from webmon.store.site_lock import SiteLock
 
 
-class SiteSpider(HostSpider):
+class SiteSpider(WebmonSpider):
+    """A subclass may give other `rules`, and its own defaults for the arguments in `default_arguments`."""
+
     name = "site"
+    default_arguments: dict[str, Any] = {}  # noqa: RUF012 - only ever copied
 
     def __init__(self, **given: Any) -> None:
         super().__init__(given)  # ours are not passed on: `start` and `name` would overwrite the spider's own
-        self.arguments = Arguments.parse(given)
-        self.refused = False
+        self.arguments = Arguments.parse(self.default_arguments | given)
+        self.could_not_begin = False
         self._stopping: asyncio.Task[None] | None = None
 
+    def prepare_runs(self, runs: Runs) -> None:
+        super().prepare_runs(runs)
+        if runs.hook_trouble:
+            raise WebmonError(runs.hook_trouble)
+        self.arguments.credentials.set_cookie_headers(self.arguments.start)
+        if self.arguments.filters.render:
+            runs.configure_browser()
+        lock = SiteLock.by_start(runs.database, self.arguments.start, self.arguments.name)
+        try:
+            _check_against_watch(lock, self.arguments, [hook.name for hook in runs.hooks])
+        except WebmonError:
+            lock.release()
+            raise
+        self._run = runs.open(lock, self.arguments, self.settings.getint("DEPTH_LIMIT"))
+
     async def start(self) -> AsyncIterator[Any]:
-        for run in self.judges:
-            await self.begin(run)
-            if run.fault:
-                self.refused = True
-                raise CloseSpider("hook")
-            for request in self.requests(run):
-                yield request
+        await self.runs.begin(self._run)
+        if self._run.access.status.fault:
+            self.could_not_begin = True
+            raise CloseSpider("refused")
+        self.drive(self._run).wake()
+        return
+        yield  # the requests come from callbacks, where the spider middlewares see them
 
     def on_over(self, run: SiteRun) -> None:
-        if run.fault and not self._stopping:
+        if run.access.status.fault:
             self._stopping = asyncio.create_task(self.crawler.stop_async())
+
+
+def _check_against_watch(lock: SiteLock, arguments: Arguments, hooks: list[str]) -> None:
+    """Under other filters or without a hook, a run would take in changes that the subscribers should have heard of."""
+    site = arguments.name or arguments.start
+    if lock.watches and Arguments.parse(lock.watches[0].arguments).filters != arguments.filters:
+        raise WebmonError(
+            f"{site} is watched with other filters, switches or sign-in; "
+            "give this run a name of its own (--name, or -a name=), or change the watch with: webmon watch edit"
+        )
+    if missing := next((name for name in lock.hooks_in_use() if name not in hooks), None):
+        raise WebmonError(
+            f"{site} is watched with the hook {missing}; set WEBMON_HOOKS, or give this run a name of its own."
+        )

@@ -18,8 +18,8 @@ _SET_WATCH = update(watches).where(watches.c.id == bindparam("watch"))
 
 def site_alerts(start: str, failed_before: int, outcome: Outcome, why: str) -> list[Alert]:
     if outcome == Outcome.FINISHED:
-        return [Alert(start, 0, "site", "")] * (failed_before >= TOLD_AFTER)
-    return [Alert(start, 0, "site", why)] * (outcome != Outcome.INTERRUPTED and failed_before + 1 == TOLD_AFTER)
+        return [Alert(start, 0, "site", "")] if failed_before >= TOLD_AFTER else []
+    return [Alert(start, 0, "site", why)] if outcome != Outcome.INTERRUPTED and failed_before + 1 == TOLD_AFTER else []
 
 
 def announce(connection: Connection, site_id: int, run_id: int, finished: bool, has_news: bool) -> int:

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Integer, Select, func, or_, select, update
 
-from webmon.compare.sitewide import SitewideChange
+from webmon.detect.pages import NEWS
 from webmon.store.database import Database
 from webmon.store.history import record_of_row
-from webmon.store.rows import NEWS, ChangeRecord, Outcome, Section, unpack_sitewide
+from webmon.store.rows import ChangeRecord, Outcome, Section
 from webmon.store.schema import changes, pages, runs, sites, watches
 
 _CHARTED = 24  # runs
@@ -81,7 +81,7 @@ class Browsing:
             return list(connection.execute(query.offset(offset).limit(limit)))
 
     def sites(self, offset: int, limit: int, words: str = "") -> list[SiteLine]:
-        """Those with unread changes first, and then those that are failing."""
+        """Lists sites: those with unread changes first, and then those that are failing."""
         named = func.lower(sites.c.start + " " + sites.c.name).contains(
             words.lower().replace("\0", ""), autoescape=True
         )
@@ -129,9 +129,6 @@ class Browsing:
             any_news = or_(*(runs.c.counts[change.value].as_integer() > 0 for change in NEWS))
             query = query.where(~runs.c.baseline, runs.c.outcome == Outcome.FINISHED, any_news)
         return [RunLine(*row) for row in self._rows(query, offset, limit)]
-
-    def sitewide(self, run_id: int) -> list[SitewideChange]:
-        return unpack_sitewide(self._rows(select(runs.c.sitewide).where(runs.c.id == run_id))[0].sitewide)
 
     def entries(self, run_id: int, offset: int, limit: int, noise: bool = False) -> list[ChangeRecord]:
         """The pages that a run's report lists, or those on which it set noise aside."""

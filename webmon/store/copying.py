@@ -16,8 +16,8 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
             raise WebmonError(f"The database {target.backend.name} already holds a store; copy into an empty one.")
         for table in metadata.sorted_tables:
             copied[table.name] = 0
-            for rows in reader.execute(select(table)).mappings().partitions(20 if table is bodies else 1_000):
-                writer.execute(insert(table), [dict(row) for row in rows])
+            for rows in reader.execute(select(table)).partitions(20 if table is bodies else 1_000):
+                writer.execute(insert(table), [dict(zip(table.c.keys(), row, strict=True)) for row in rows])
                 copied[table.name] += len(rows)
             if (serial := table.autoincrement_column) is not None and copied[table.name]:
                 writer.execute(

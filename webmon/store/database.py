@@ -48,7 +48,7 @@ class Database:
             connection.commit()
 
     def lock(self, name: str, wait: bool = False) -> Lock | None:
-        """None if it is taken. It ends with the process that holds it, so a kill leaves nothing stale."""
+        """Takes a lock, or gives None if it is taken. It ends with its process, so a kill leaves nothing stale."""
         with self._plainly():
             return self.backend.lock(name, wait)
 
@@ -89,7 +89,7 @@ class Database:
         return revision or None
 
     def _create(self) -> None:
-        """The same as running every migration, without the time that loading Alembic takes."""
+        """Makes the tables as running every migration would, without the time that loading Alembic takes."""
         with self.reading() as connection:
             self.backend.prepare_new(connection)
         with self.writing() as connection:

@@ -1,22 +1,24 @@
 """Reads what past runs stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from webmon.content.document import Capture
+from webmon.detect.memory import StoredResults
+from webmon.detect.pages import Change, State
+from webmon.detect.site_pass import Findings
 from webmon.store.database import Database
 from webmon.store.rows import (
-    Change,
     ChangeRecord,
     Outcome,
     Run,
     Site,
-    State,
     Version,
     unpack_detail,
+    unpack_findings,
     unpack_passed_over,
 )
 from webmon.store.schema import changes, pages, runs, sites, versions
@@ -27,6 +29,7 @@ _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name
 )
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
 _OWED = _RUNS.where(runs.c.site_id == bindparam("site"), runs.c.record_due)
+_FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
 _SET_RUN = update(runs).where(runs.c.id == bindparam("run"))
 _RECORDS = (
     select(changes)
@@ -44,9 +47,7 @@ class History:
         with self._database.reading() as connection:
             return [
                 Site(*row)
-                for row in connection.execute(
-                    select(sites.c.id, sites.c.start, sites.c.name, sites.c.public, sites.c.memory)
-                )
+                for row in connection.execute(select(sites.c.id, sites.c.start, sites.c.name, sites.c.public))
             ]
 
     def run(self, run_id: int) -> Run | None:
@@ -67,6 +68,10 @@ class History:
             for row in connection.execute(_RECORDS, {"run": run_id}):
                 yield record_of_row(row, detail)
 
+    def findings(self, run_id: int) -> Findings:
+        with self._database.reading() as connection:
+            return unpack_findings(connection.scalar(_FINDINGS, {"run": run_id}))
+
     def passed_over(self, site_id: int) -> dict[str, str]:
         """The links that the site's last whole run did not follow, and why."""
         with self._database.reading() as connection:
@@ -83,17 +88,17 @@ class History:
             return list(dict.fromkeys(connection.scalars(wanted.order_by(versions.c.run_id.desc()))))
 
     def page_records(self, site_id: int, url: str) -> dict[int, ChangeRecord]:
-        """By run, oldest first."""
+        """Gives what each run said of a page, oldest first."""
         wanted = select(changes).join(runs).where(runs.c.site_id == site_id, changes.c.url == url, _PUBLISHED)
         with self._database.reading() as connection:
             rows = connection.execute(wanted.where(changes.c.change != Change.UNCHANGED).order_by(runs.c.id))
             return {row.run_id: record_of_row(row, detail=True) for row in rows}
 
     def versions(self, site_id: int, url: str) -> list[Version]:
-        """Oldest first."""
+        """Gives a page's stored versions, oldest first."""
         wanted = select(versions).join(runs).where(versions.c.site_id == site_id, versions.c.url == url, _PUBLISHED)
         with self._database.reading() as connection:
-            return [Version(*row) for row in connection.execute(wanted.order_by(runs.c.id))]
+            return [_version_of(row) for row in connection.execute(wanted.order_by(runs.c.id))]
 
     def site_as_of(self, site_id: int, at: float) -> list[tuple[Version, float]]:
         """The version that each page then had, and when that was stored."""
@@ -103,7 +108,7 @@ class History:
         dropped = select(pages.c.url).where(pages.c.site_id == site_id, pages.c.state.in_([State.GONE, State.RETIRED]))
         later = select(runs.c.id).where(runs.c.site_id == site_id, _PUBLISHED, runs.c.started_at > at).limit(1)
         with self._database.reading() as connection:
-            found = {row.url: (Version(*row[1:]), row.started_at) for row in connection.execute(stored)}
+            found = {row.url: (_version_of(row[1:]), row.started_at) for row in connection.execute(stored)}
             absent = {
                 row.url
                 for row in connection.execute(gone)
@@ -125,6 +130,11 @@ class History:
     def mark_recorded(self, run_id: int) -> None:
         with self._database.writing() as connection:
             connection.execute(_SET_RUN, {"run": run_id, "record_due": False})
+
+
+def _version_of(row: Sequence[Any]) -> Version:
+    *plain, results = row
+    return Version(*plain, StoredResults.load(results))  # type: ignore[call-arg]
 
 
 def record_of_row(row: Row[Any], detail: bool) -> ChangeRecord:

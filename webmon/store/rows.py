@@ -1,35 +1,19 @@
 """What the store takes and gives."""
 
 import json
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
-from webmon.compare.edits import Edit
-from webmon.compare.noise import Noise
-from webmon.compare.sitewide import SitewideChange
-from webmon.compare.words import Span, Swap
-from webmon.content.document import Leads
-from webmon.errors import WebmonError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
-
-
-class Change(StrEnum):
-    NEW = "new"
-    CHANGED = "changed"
-    UNCHANGED = "unchanged"
-    GONE = "gone"
-    ERROR = "error"
-
-
-NEWS = (Change.NEW, Change.CHANGED, Change.GONE)
-
+from webmon.detect.memory import StoredResults
+from webmon.detect.pages import NEWS, Change
+from webmon.detect.site_pass import Findings
+from webmon.detect.sitewide import SitewideChange
+from webmon.diff.edits import Edit
+from webmon.diff.words import Span, Swap
+from webmon.noise.sifting import Noise
+from webmon.packing import pack, unpack
 
 _SEARCHED = 20_000  # characters of a change
 
@@ -53,13 +37,6 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-class State(StrEnum):
-    LIVE = "live"
-    ALIAS = "alias"  # redirects to another page of the site
-    GONE = "gone"
-    RETIRED = "retired"
-
-
 class Delivered(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
@@ -73,53 +50,6 @@ class Alert(NamedTuple):
     depth: int
     subject: str  # "site", "page" or "hook NAME"
     failure: str  # empty if it has recovered
-
-
-def pack(data: bytes) -> bytes:
-    return zstd.compress(data) if data else b""
-
-
-def unpack(data: bytes) -> bytes:
-    try:
-        return zstd.decompress(data) if data else b""
-    except zstd.ZstdError:
-        raise WebmonError("The database is damaged: a stored page cannot be unpacked.") from None
-
-
-@dataclass(slots=True)
-class PageState:
-    """What is known of a page between runs."""
-
-    url: str
-    state: str = State.LIVE
-    depth: int = 0
-    status: int = 0
-    content_type: str = ""
-    title: str = ""
-    checksum: str = ""  # as reported: only a real change moves it
-    digest: str = ""  # names the body that the next read is compared with
-    recipe: str = ""  # names the reader, filters and hooks that gave the next three
-    signature: str = ""  # the checksum of that body's content
-    packed_links: bytes = b""
-    forward: str | None = None
-    clock: float = 0  # the server's time when this content was served
-    etag: str = ""
-    last_modified: str = ""
-    read_at: float = 0  # the last full read, by our clock
-    skew: float = 0  # how far the server's clock was ahead of ours then
-    failures: int = 0  # runs in a row
-    suspect: bool = False  # served junk in the last run
-    memory: dict[str, Any] | None = None
-    results: dict[str, Any] | None = None
-
-    @property
-    def leads(self) -> Leads:
-        links, assets, buttons, wording = [*unpack(self.packed_links).decode().split("\0"), "", "", ""][:4]
-        return Leads(tuple(links.split()), tuple(assets.split()), tuple(buttons.split()), wording)
-
-
-def pack_leads(leads: Leads) -> bytes:
-    return pack("\0".join([*map("\n".join, leads[:3]), leads.wording]).rstrip("\0").encode())
 
 
 def pack_passed_over(passed: Mapping[str, str]) -> bytes | None:
@@ -136,7 +66,6 @@ class Site:
     start: str
     name: str
     public: bool
-    memory: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -164,7 +93,7 @@ class Version:
     content_type: str
     digest: str
     checksum: str
-    results: dict[str, Any] | None
+    results: StoredResults
 
 
 @dataclass(slots=True)
@@ -220,10 +149,12 @@ def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
     return _edits(detail["edits"]), [Noise(**each) for each in detail["noise"]]
 
 
-def pack_sitewide(found: list[SitewideChange]) -> bytes | None:
+def pack_findings(findings: Findings) -> bytes | None:
+    found = findings.sitewide
     plain = [[_plain_edits(change.edits), change.urls, change.signatures] for change in found]
     return pack(json.dumps(plain).encode()) if found else None
 
 
-def unpack_sitewide(data: bytes | None) -> list[SitewideChange]:
-    return [SitewideChange(_edits(edits), *rest) for edits, *rest in json.loads(unpack(data))] if data else []
+def unpack_findings(data: bytes | None) -> Findings:
+    plain = json.loads(unpack(data)) if data else []
+    return Findings([SitewideChange(_edits(edits), *rest) for edits, *rest in plain])

@@ -37,7 +37,7 @@ runs = Table(
     Column("alerts", JSON, nullable=False),
     Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
     Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
-    Column("sitewide", LargeBinary),  # its site-wide changes, so that a screen need not fold the whole run
+    Column("sitewide", LargeBinary),  # the findings of its site pass
     Column("unread", Integer, nullable=False, index=True),  # entries that the operator has not looked at
     sqlite_autoincrement=True,
 )
@@ -63,7 +63,7 @@ def _page_columns() -> list[Column[Any]]:
         Column("title", Text, nullable=False),
         Column("checksum", Text, nullable=False),
         Column("digest", Text, nullable=False),
-        Column("recipe", Text, nullable=False),
+        Column("recipe", Text, nullable=False, key="reading_key"),
         Column("signature", Text, nullable=False),
         Column("packed_links", LargeBinary, nullable=False),
         Column("forward", Text),

@@ -1,35 +1,33 @@
-"""One run's hold on the store. Rows are staged as it goes, and count only once it is published."""
+"""One run's writes to the store. Rows are staged as it goes, and count only once it is published."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from sqlalchemy import Connection, Integer, Table, bindparam, delete, except_, insert, select, update
 
-from webmon.compare.sitewide import SitewideChange
 from webmon.content.document import Capture
+from webmon.detect.memory import PageMemory, SiteMemory, StoredResults
+from webmon.detect.pages import NEWS, Change, PageState, State
+from webmon.detect.site_pass import Findings
 from webmon.errors import WebmonError
+from webmon.packing import pack, unpack
 from webmon.store.announcing import announce, reschedule, site_alerts
 from webmon.store.hints import drop_hints
-from webmon.store.hold import SiteHold
 from webmon.store.rows import (
-    NEWS,
     Alert,
     ChangeRecord,
     Outcome,
-    PageState,
     Section,
     Site,
-    State,
-    pack,
     pack_detail,
+    pack_findings,
     pack_passed_over,
-    pack_sitewide,
-    unpack,
     unpack_passed_over,
 )
 from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
+from webmon.store.site_lock import SiteLock
 
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 4_000_000
@@ -70,40 +68,46 @@ class Ending:
     outcome: Outcome
     counts: dict[str, int]
     notes: list[str]  # unless it finished, the first says why not
-    memory: dict[str, Any] = field(default_factory=dict)
+    memory: SiteMemory = field(default_factory=SiteMemory)
     alerts: list[Alert] = field(default_factory=list)
-    sitewide: list[SitewideChange] = field(default_factory=list)
+    findings: Findings = field(default_factory=Findings)
     sections: dict[str, Section] = field(default_factory=dict)  # of the pages that folding has moved
     due_at: dict[int, float] = field(default_factory=dict)  # by watch
     passed_over: Mapping[str, str] = field(default_factory=dict)
     partial: bool = False  # it says nothing of the site as a whole
 
+    @classmethod
+    def without_result(cls, outcome: Outcome, why: str, partial: bool = False, errors: int = 0) -> "Ending":
+        """Makes the ending of a run that moves no baseline."""
+        return cls(outcome, dict.fromkeys(map(str, Change), 0) | {"error": errors}, [why], partial=partial)
+
     @property
     def entries(self) -> int:
         folded = sum(section == Section.NONE for section in self.sections.values())
-        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.sitewide) - folded
+        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.findings.sitewide) - folded
 
 
 class Staging:
-    def __init__(self, hold: SiteHold, start: str, arguments: dict[str, Any]) -> None:
-        self._database = hold.database
-        self.hold = hold
+    def __init__(self, lock: SiteLock, start: str, arguments: dict[str, Any]) -> None:
+        self._database = lock.database
+        self.lock = lock
         self.queued = 0  # deliveries
         self._rows: dict[Table, list[dict[str, Any]]] = {staged_pages: [], versions: [], changes: []}
         self._bodies: dict[str, bytes] = {}
         self._bytes = 0
         self._shown_at = time.monotonic()
         self._displaces = self._has_pages = False
-        self._ours = {"site": hold.site_id}
+        self._ours = {"site": lock.site_id}
         with self._database.writing() as connection:
             self._begin(connection, start, arguments)
 
     def _begin(self, connection: Connection, start: str, arguments: dict[str, Any]) -> None:
         row = connection.execute(_SITE_ROW, self._ours).one()
         self.baseline = not row.memory
-        if row.start != start and (self.hold.watches or not self.baseline):
+        if row.start != start and (self.lock.watches or not self.baseline):
             raise WebmonError(f"The name {row.name} belongs to {row.start}; choose another name for {start}.")
-        self.site = Site(row.id, start, row.name, row.public, row.memory)
+        self.site = Site(row.id, start, row.name, row.public)
+        self.memory = SiteMemory.load(row.memory)
         self._passed_over: bytes | None = row.passed_over
         self._failed_runs: int = row.failed_runs
         # We hold the site's lock, so any run that still seems to be going was killed.
@@ -115,7 +119,7 @@ class Staging:
         begun = {"site_id": row.id, "started_at": time.time(), "outcome": Outcome.RUNNING, "baseline": self.baseline}
         blank = {"counts": {}, "notes": [], "alerts": [], "record_due": False, "pruned": False, "unread": 0}
         self.run_id: int = connection.execute(
-            _BEGIN, begun | blank | {"arguments": arguments | {"last_depth": row.memory.get("depth", 0)}}
+            _BEGIN, begun | blank | {"arguments": arguments | {"last_depth": self.memory.depth}}
         ).scalar_one()
         # The depth of every page and redirect that is being watched.
         self.watched = {} if self.baseline else {row.url: row.depth for row in connection.execute(_WATCHED, self._ours)}
@@ -128,14 +132,16 @@ class Staging:
         if self.baseline:
             return {}
         with self._database.reading() as connection:
-            return {row[0]: PageState(*row) for row in connection.execute(_STATES, {"urls": list(urls), **self._ours})}
+            return {row[0]: _state_of(row) for row in connection.execute(_STATES, {"urls": list(urls), **self._ours})}
 
     def capture(self, page: PageState) -> Capture:
         with self._database.reading() as connection:
             return Capture(page.url, page.status, page.content_type, load_body(connection, self.site.id, page.digest))
 
     def stage_page(self, page: PageState) -> None:
-        self._stage(staged_pages, {"site_id": self.site.id} | {name: getattr(page, name) for name in _STATE_FIELDS})
+        row = {name: getattr(page, name) for name in _STATE_FIELDS}
+        row |= {"site_id": self.site.id, "memory": page.memory.dump(), "results": page.results.dump()}
+        self._stage(staged_pages, row)
 
     def stage_body(self, capture: Capture, displaces: bool) -> None:
         self._bodies[capture.digest] = data = pack(capture.body)
@@ -143,8 +149,8 @@ class Staging:
         self._displaces |= displaces
 
     def stage_version(self, page: PageState) -> None:
-        kept = ("url", "status", "content_type", "digest", "checksum", "results")
-        row = {name: getattr(page, name) for name in kept}
+        kept = ("url", "status", "content_type", "digest", "checksum")
+        row = {name: getattr(page, name) for name in kept} | {"results": page.results.dump()}
         self._stage(versions, {"run_id": self.run_id, "site_id": self.site.id, **row})
 
     def stage_change(self, record: ChangeRecord) -> None:
@@ -199,7 +205,7 @@ class Staging:
             *ending.alerts,
         ]
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
-        shown = {"sitewide": pack_sitewide(ending.sitewide), "unread": ending.entries * (not self.baseline)}
+        shown = {"sitewide": pack_findings(ending.findings), "unread": 0 if self.baseline else ending.entries}
         with self._database.writing() as connection:
             self._update_run(connection, ended_at=time.time(), record_due=has_news, **result, **shown)
             if finished:
@@ -212,15 +218,15 @@ class Staging:
                 self._abandon(connection, ending.outcome, counts=not ending.partial)
             self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
             reschedule(connection, ending.due_at)
-            if self.hold.hints and ending.outcome != Outcome.INTERRUPTED:
-                drop_hints(connection, self.site.id, max(self.hold.hints))
+            if self.lock.hints and ending.outcome != Outcome.INTERRUPTED:
+                drop_hints(connection, self.site.id, max(self.lock.hints))
 
     def _publish(self, connection: Connection, ending: Ending) -> None:
         self._flush(connection)
         for statement in _PUBLISH if self._has_pages else ():
             connection.execute(statement, self._ours)
         if not ending.partial:
-            learnt = {"memory": ending.memory, "passed_over": pack_passed_over(ending.passed_over)}
+            learnt = {"memory": ending.memory.dump(), "passed_over": pack_passed_over(ending.passed_over)}
             connection.execute(_SET_SITE, {**learnt, "start": self.site.start, "failed_runs": 0, **self._ours})
         if self._displaces:
             drop_unused_bodies(connection, self.site.id)
@@ -234,7 +240,7 @@ class Staging:
                 update(pages).where(pages.c.site_id == _SITE, pages.c.url.in_(junk)).values(suspect=True), self._ours
             )
         self._discard(connection, self.run_id, keep_errors=outcome == Outcome.DOWN)
-        if counts and outcome != Outcome.INTERRUPTED and self.hold.watches:
+        if counts and outcome != Outcome.INTERRUPTED and self.lock.watches:
             connection.execute(_SET_SITE, {"failed_runs": self._failed_runs + 1, **self._ours})
 
     def _discard(self, connection: Connection, run_id: int, keep_errors: bool = False) -> None:
@@ -245,6 +251,11 @@ class Staging:
         drop_unused_bodies(connection, self.site.id)
 
 
+def _state_of(row: Sequence[Any]) -> PageState:
+    *plain, memory, results = row
+    return PageState(*plain, PageMemory.load(memory), StoredResults.load(results))  # type: ignore[call-arg]
+
+
 def load_body(connection: Connection, site_id: int, digest: str) -> bytes:
     data = connection.scalar(select(bodies.c.data).where(bodies.c.site_id == site_id, bodies.c.digest == digest))
     if data is None:
@@ -253,6 +264,6 @@ def load_body(connection: Connection, site_id: int, digest: str) -> bytes:
 
 
 def drop_unused_bodies(connection: Connection, site_id: int) -> int:
-    """Only for the holder of the site's lock."""
+    """Deletes the bodies that no page or version names. The caller must hold the site's lock."""
     unused = except_(*(select(table.c.digest).where(table.c.site_id == site_id) for table in (bodies, pages, versions)))
     return connection.execute(delete(bodies).where(bodies.c.site_id == site_id, bodies.c.digest.in_(unused))).rowcount

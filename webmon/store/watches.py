@@ -16,7 +16,7 @@ from webmon.store.schema import deliveries, hints, sites, watches
 
 @dataclass(frozen=True)
 class Subscription:
-    """One subscriber's wishes. A watch with no subscriber has one with no target."""
+    """One subscriber's preferences. A watch with no subscriber has one with no target."""
 
     target: str = ""
     every: str = "1d"
@@ -40,7 +40,7 @@ class Watch:
     failed_runs: int
     due_at: float
     token: str  # cancels it
-    wishes: Subscription
+    preferences: Subscription
 
 
 _WISHES = [each.name for each in fields(Subscription)]
@@ -72,7 +72,7 @@ def find_site(connection: Connection, key: str) -> int | None:
 
 
 def create_site(connection: Connection, start: str, name: str, public: bool) -> int:
-    """Only under the "sites" lock."""
+    """Adds a site and gives its id. The caller must hold the "sites" lock."""
     row = {"key": site_key(start, name, public), "start": start, "name": name, "public": public}
     created = insert(sites).values(**row, memory={}, arguments={}, failed_runs=0).returning(sites.c.id)
     return int(connection.execute(created).scalar_one())
@@ -136,7 +136,7 @@ class Watches:
             connection.execute(update(watches).where(watches.c.id.in_(ids)).values(paused=paused))
 
     def remove(self, ids: Collection[int]) -> None:
-        """With whatever still waits to be sent to them. The sites' history stays."""
+        """Removes watches, with whatever still waits to be sent to them. The sites' history stays."""
         with self._database.writing() as connection:
             connection.execute(
                 delete(deliveries).where(deliveries.c.watch_id.in_(ids), deliveries.c.state != Delivered.SENT)
@@ -169,13 +169,13 @@ class Editor:
     def set_arguments(self, site_id: int, start: str, arguments: dict[str, Any]) -> None:
         self._connection.execute(update(sites).where(sites.c.id == site_id).values(start=start, arguments=arguments))
 
-    def add(self, site_id: int, wishes: Subscription) -> None:
+    def add(self, site_id: int, preferences: Subscription) -> None:
         row = {"site_id": site_id, "due_at": time.time(), "token": secrets.token_hex(16), "greeted": False}
-        self._connection.execute(insert(watches), row | asdict(wishes))
+        self._connection.execute(insert(watches), row | asdict(preferences))
 
-    def change(self, watch_id: int, wishes: Subscription, due_at: float) -> None:
+    def change(self, watch_id: int, preferences: Subscription, due_at: float) -> None:
         self._connection.execute(
-            update(watches).where(watches.c.id == watch_id).values(**asdict(wishes), due_at=due_at)
+            update(watches).where(watches.c.id == watch_id).values(**asdict(preferences), due_at=due_at)
         )
 
     def remove(self, watch_id: int) -> None:

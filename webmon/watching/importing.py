@@ -10,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 
 from webmon.errors import WebmonError
 from webmon.store.watches import Subscription, Watches
-from webmon.watching.registry import Order, register
+from webmon.watching.registry import WatchRequest, register
 from webmon.watching.tables import find_table, read_table
 
 LARGEST = 20_000_000  # bytes
@@ -25,8 +25,8 @@ class Imported:
     problems: list[str] = field(default_factory=list)
 
 
-def import_watches(watches: Watches, data: bytes, targets: tuple[str, ...], wishes: Mapping[str, Any]) -> Imported:
-    """`targets` and `wishes` stand in for what a row does not say."""
+def import_watches(watches: Watches, data: bytes, targets: tuple[str, ...], preferences: Mapping[str, Any]) -> Imported:
+    """`targets` and `preferences` stand in for what a row does not say."""
     if len(data) > LARGEST:
         raise WebmonError(f"The file is over the limit of {LARGEST:,} bytes.")
     text = html_to_unicode(None, data)[1]
@@ -46,7 +46,9 @@ def import_watches(watches: Watches, data: bytes, targets: tuple[str, ...], wish
                     raise WebmonError(order)
                 if not _ADDRESS.match(start := order.arguments["start"].strip()):
                     raise WebmonError(f"{start!r} is not a web address." if start else "it has no url.")
-                order = replace(order, targets=order.targets or targets, wishes={**wishes, **order.wishes})
+                order = replace(
+                    order, targets=order.targets or targets, preferences={**preferences, **order.preferences}
+                )
                 results = register(editor, order, may_change=False)
             except WebmonError as error:
                 imported.problems.append(f"{where}: {error}")
@@ -56,7 +58,7 @@ def import_watches(watches: Watches, data: bytes, targets: tuple[str, ...], wish
     return imported
 
 
-def _orders(text: str) -> Iterator[tuple[str, Order | str]]:
+def _orders(text: str) -> Iterator[tuple[str, WatchRequest | str]]:
     if _YAML.search(text):
         from webmon.watching.urlwatch import read_jobs
 
@@ -67,10 +69,10 @@ def _orders(text: str) -> Iterator[tuple[str, Order | str]]:
         yield from _listed(text)
 
 
-def _listed(text: str) -> Iterator[tuple[str, Order | str]]:
+def _listed(text: str) -> Iterator[tuple[str, WatchRequest | str]]:
     for number, line in enumerate(text.splitlines(), 1):
         entry = re.sub(r"(^|\s)#.*", "", line).strip(" \t\xa0\ufeff\u200b,;").strip("\"'<>")
         if re.search(r"\s|[,;]\S+@|[,;]https?://", entry):
             yield f"line {number}", "it is more than one address; a table needs a header row with a url column."
         elif entry:
-            yield f"line {number}", Order({"start": entry})
+            yield f"line {number}", WatchRequest({"start": entry})

@@ -8,12 +8,12 @@ from email.utils import getaddresses, parseaddr
 from webmon.config import Config
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read
+from webmon.content.readers import read
 from webmon.errors import WebmonError
 from webmon.notify.targets import checked_address
 from webmon.store.correspondence import Pending
 from webmon.store.database import Database
-from webmon.watching.public import PublicDesk
+from webmon.watching.public import PublicSignup
 
 LARGEST = 1_000_000  # bytes read of a message
 
@@ -58,7 +58,7 @@ def act_on(raw: bytes, database: Database, config: Config) -> str:
     if _is_from_a_robot(headers, address, subject) or address.lower() == parseaddr(config.mail_from)[1].lower():
         return "Ignored: a bounce or an automatic message."
 
-    desk = PublicDesk(database, config)
+    desk = PublicSignup(database, config)
     if token := _TOKEN.search(subject) or _TOKEN.match(next(iter(lines), "")):
         replies = [_redeem(desk, address, token[1].lower(), token[2].lower())]
     else:
@@ -98,7 +98,7 @@ def _is_from_a_robot(headers: dict[str, str], address: str, subject: str) -> boo
     )
 
 
-def _answer(desk: PublicDesk, address: str, command: str, url: str | None) -> Reply:
+def _answer(desk: PublicSignup, address: str, command: str, url: str | None) -> Reply:
     if command == "list":
         starts = sorted({watch.start for watch in desk.watches.of_target(address)})
         return "webmon: your pages", "\n".join(starts) or "Nothing is registered for this address.", None
@@ -116,7 +116,7 @@ def _answer(desk: PublicDesk, address: str, command: str, url: str | None) -> Re
     return f"webmon: confirm {pending.token}", text, pending
 
 
-def _redeem(desk: PublicDesk, address: str, verb: str, token: str) -> Reply:
+def _redeem(desk: PublicSignup, address: str, verb: str, token: str) -> Reply:
     if verb == "unsubscribe" and (watch := desk.watches.by_token(token)):
         desk.watches.remove([watch.id])
         return "webmon: cancelled", "That watch has been cancelled.", None

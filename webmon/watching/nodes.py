@@ -66,7 +66,7 @@ class LocalNode:
 
     def start(self, sites: list[int], hints_only: bool) -> Job:
         command = [sys.executable, "-P", "-m", "scrapy", "crawl", "watches", "-a", f"sites={','.join(map(str, sites))}"]
-        command += ["-a", "hints_only=1"] * hints_only
+        command += ["-a", "hints_only=1"] if hints_only else []
         self._jobs.append(
             LocalJob(subprocess.Popen([*command, *self._options], env=self._environment, stdin=subprocess.DEVNULL))
         )

@@ -5,26 +5,26 @@ from urllib.parse import urlsplit
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
+from webmon.crawl.arguments import parse_address
 from webmon.crawl.frontier import LONGEST_URL
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
-from webmon.run.arguments import parse_address
 from webmon.store.correspondence import Correspondence, Pending, new_pending
 from webmon.store.database import Database
 from webmon.store.watches import Watch, Watches
-from webmon.watching.registry import Order, register
+from webmon.watching.registry import WatchRequest, register
 
 MOST_WATCHES = 50  # for one address
 
 
-class PublicDesk:
+class PublicSignup:
     def __init__(self, database: Database, config: Config) -> None:
         self._config = config
         self.watches = Watches(database)
         self.letters = Correspondence(database)
 
     def checked_url(self, typed: str) -> str:
-        """Only an early answer: the guard that counts is on each connection."""
+        """Refuses a plainly private address early. The guard that counts is on each connection."""
         url = parse_address(typed, "The URL")
         if not url.startswith(WEB_SCHEMES):
             raise WebmonError("The URL must be an http or https address.")
@@ -52,7 +52,7 @@ class PublicDesk:
             with self.watches.editing() as editor:
                 register(
                     editor,
-                    Order(
+                    WatchRequest(
                         {"start": pending.url}, (pending.address,), {"depth": self._config.public_depth}, public=True
                     ),
                 )

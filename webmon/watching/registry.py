@@ -8,24 +8,24 @@ from typing import Any
 
 from webmon.content.filters import compile_pattern
 from webmon.content.urls import WEB_SCHEMES
+from webmon.crawl import timetable
+from webmon.crawl.arguments import Arguments
 from webmon.errors import WebmonError
 from webmon.notify.targets import checked_target, kind_of, new_secret
-from webmon.run.arguments import Arguments
 from webmon.store.watches import Editor, Subscription, Watch
-from webmon.watching import schedule
 
 
 @dataclass(frozen=True)
-class Order:
+class WatchRequest:
     """A watch as someone asks for it. What is left out keeps its present value, or takes the default."""
 
     arguments: Mapping[str, Any]  # the spider's
     targets: tuple[str, ...] = ()
-    wishes: Mapping[str, Any] = field(default_factory=dict)  # a Subscription's other fields
+    preferences: Mapping[str, Any] = field(default_factory=dict)  # a Subscription's other fields
     public: bool = False
 
 
-def register(editor: Editor, order: Order, may_change: bool = True) -> list[tuple[Subscription, bool]]:
+def register(editor: Editor, order: WatchRequest, may_change: bool = True) -> list[tuple[Subscription, bool]]:
     """Gives each subscription, and whether it is new. Nothing is written unless the whole order is good."""
     asked = Arguments.parse(order.arguments)
     if order.public and (asked.credentials or asked.filters.render or not asked.start.startswith(WEB_SCHEMES)):
@@ -34,7 +34,7 @@ def register(editor: Editor, order: Order, may_change: bool = True) -> list[tupl
         raise WebmonError("A public watch follows no link that acts.")
     asked.credentials.set_cookie_headers(asked.start)
     targets = list(dict.fromkeys(map(checked_target, order.targets)))
-    _check(replace(Subscription(), **order.wishes))
+    _check(replace(Subscription(), **order.preferences))
     site_id, start, watches = editor.site(asked.start, asked.name, order.public)
     if start != asked.start:
         raise WebmonError(f"The name {asked.name} belongs to {start}; choose another name for {asked.start}.")
@@ -45,36 +45,36 @@ def register(editor: Editor, order: Order, may_change: bool = True) -> list[tupl
             f"{asked.name or start} is already watched with another scope or other filters; "
             "give this watch a name of its own (--name), or change that one with: webmon watch edit"
         )
-    by_target = {watch.wishes.target: watch for watch in watches}
+    by_target = {watch.preferences.target: watch for watch in watches}
     spelled = {target.lower(): target for target in by_target if kind_of(target) == "mail"}
     targets = list(dict.fromkeys(spelled.get(target.lower(), target) for target in targets))
     if not may_change:
-        present = [by_target[target].wishes for target in targets or [""] if target in by_target]
-        if any(replace(wishes, **order.wishes) != wishes for wishes in present):
+        present = [by_target[target].preferences for target in targets or [""] if target in by_target]
+        if any(replace(preferences, **order.preferences) != preferences for preferences in present):
             raise WebmonError("it is already watched with other options, which stay as they are.")
         if watches and not targets:
-            return [(watches[0].wishes, False)]
+            return [(watches[0].preferences, False)]
     basis = Subscription()
     if targets and "" in by_target:  # a watch that told no one gets its first subscriber
         silent = by_target.pop("")
-        basis = silent.wishes
+        basis = silent.preferences
         editor.remove(silent.id)
     results = []
     for target in targets or list(by_target) or [""]:
         if target in by_target:
-            results.append((_change(editor, by_target[target], order.wishes), False))
+            results.append((_change(editor, by_target[target], order.preferences), False))
         else:
-            wishes = replace(basis, **{"secret": new_secret(target), **order.wishes, "target": target})
-            editor.add(site_id, wishes)
-            results.append((wishes, True))
+            preferences = replace(basis, **{"secret": new_secret(target), **order.preferences, "target": target})
+            editor.add(site_id, preferences)
+            results.append((preferences, True))
     return results
 
 
-def edit(editor: Editor, watches: list[Watch], arguments: Mapping[str, Any], wishes: Mapping[str, Any]) -> None:
-    _check(replace(Subscription(), **wishes))
+def edit(editor: Editor, watches: list[Watch], arguments: Mapping[str, Any], preferences: Mapping[str, Any]) -> None:
+    _check(replace(Subscription(), **preferences))
     for watch in watches:
         editor.set_arguments(watch.site_id, watch.start, _merged(watch, arguments).as_given(with_credentials=True))
-        _change(editor, watch, wishes)
+        _change(editor, watch, preferences)
 
 
 def _merged(watch: Watch, arguments: Mapping[str, Any]) -> Arguments:
@@ -82,18 +82,18 @@ def _merged(watch: Watch, arguments: Mapping[str, Any]) -> Arguments:
 
 
 def _change(editor: Editor, watch: Watch, given: Mapping[str, Any]) -> Subscription:
-    wishes, now, due_at = replace(watch.wishes, **given), time.time(), watch.due_at
-    if (wishes.every, wishes.timezone) != (watch.wishes.every, watch.wishes.timezone):
-        due_at = min(due_at, schedule.next_due(wishes, now, now))
-    editor.change(watch.id, wishes, due_at)
-    return wishes
+    preferences, now, due_at = replace(watch.preferences, **given), time.time(), watch.due_at
+    if (preferences.every, preferences.timezone) != (watch.preferences.every, watch.preferences.timezone):
+        due_at = min(due_at, timetable.next_due(preferences, now, now))
+    editor.change(watch.id, preferences, due_at)
+    return preferences
 
 
-def _check(wishes: Subscription) -> None:
-    schedule.check(wishes.every, wishes.timezone)
-    for pattern in wishes.only:
+def _check(preferences: Subscription) -> None:
+    timetable.check(preferences.every, preferences.timezone)
+    for pattern in preferences.only:
         compile_pattern("only", pattern)
-    if wishes.secret and not re.fullmatch(
-        r"whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?", wishes.secret
+    if preferences.secret and not re.fullmatch(
+        r"whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?", preferences.secret
     ):
         raise WebmonError("A signing secret must be whsec_ followed by base64.")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from webmon.config import flag, whole_number
+from webmon.crawl.arguments import NAMES, SECRETS
 from webmon.errors import WebmonError
 from webmon.notify.targets import HIDDEN, shown
 from webmon.report.cells import defused, restored
-from webmon.run.arguments import NAMES, SECRETS
 from webmon.store.watches import Watch
-from webmon.watching.registry import Order
+from webmon.watching.registry import WatchRequest
 
 _SITE = NAMES[1:]
 COLUMNS = (
@@ -44,8 +44,8 @@ def export(watches: list[Watch], with_secrets: bool) -> str:
     writer = csv.DictWriter(out, COLUMNS if with_secrets else COLUMNS[:-1], extrasaction="ignore")
     writer.writeheader()
     for watch in watches:
-        row = {**watch.arguments, **vars(watch.wishes), "url": watch.start, "public": watch.public}
-        row["notify"] = watch.wishes.target if with_secrets else shown(watch.wishes.target)
+        row = {**watch.arguments, **vars(watch.preferences), "url": watch.start, "public": watch.public}
+        row["notify"] = watch.preferences.target if with_secrets else shown(watch.preferences.target)
         row |= {name: HIDDEN for name in SECRETS if row[name] and not with_secrets}
         row["concurrency"] = row["concurrency"] or ""
         writer.writerow({name: _cell(value) for name, value in row.items()})
@@ -54,7 +54,7 @@ def export(watches: list[Watch], with_secrets: bool) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, bool):
-        return "yes" * value
+        return "yes" if value else ""
     return defused("\n".join(value) if isinstance(value, list) else str(value))
 
 
@@ -78,7 +78,7 @@ def _header_line(text: str) -> str:
     return next((line for line in lines if "url" in map(_column, re.split(f"[{_DELIMITERS}]", line))), "")
 
 
-def read_table(headings: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[str, Order | str]]:
+def read_table(headings: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[str, WatchRequest | str]]:
     """Where each order stands, and the order or what is wrong there."""
     columns = [_column(heading) for heading in headings]
     unknown: set[int] = set()
@@ -115,14 +115,14 @@ def read_table(headings: list[str], rows: Iterator[tuple[int, list[str]]]) -> It
             yield f"line {line}", str(error)
 
 
-def _order(row: dict[str, str], targets: tuple[str, ...]) -> Order:
-    wishes: dict[str, Any] = {name: row[name] for name in ("every", "timezone", "secret") if name in row}
-    wishes |= {name: row[name].splitlines() for name in ("only", "keywords") if name in row}
+def _order(row: dict[str, str], targets: tuple[str, ...]) -> WatchRequest:
+    preferences: dict[str, Any] = {name: row[name] for name in ("every", "timezone", "secret") if name in row}
+    preferences |= {name: row[name].splitlines() for name in ("only", "keywords") if name in row}
     for name in {"depth", "concurrency"} & row.keys():
-        wishes[name] = min(10**6, whole_number(name, re.sub(r"[.,]0{1,2}$", "", row[name])))
+        preferences[name] = min(10**6, whole_number(name, re.sub(r"[.,]0{1,2}$", "", row[name])))
     if "paused" in row:
-        wishes["paused"] = flag("paused", row["paused"])
+        preferences["paused"] = flag("paused", row["paused"])
     arguments = {"start": row.get("url", ""), **{name: row[name] for name in _SITE if name in row}}
     if "scope" in arguments:
         arguments["scope"] = arguments["scope"].lower()
-    return Order(arguments, targets, wishes, flag("public", row.get("public", "no")))
+    return WatchRequest(arguments, targets, preferences, flag("public", row.get("public", "no")))

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from webmon.errors import WebmonError
-from webmon.watching.registry import Order
+from webmon.watching.registry import WatchRequest
 
 _BUILT_IN = (
     "html2text",
@@ -21,7 +21,7 @@ _BUILT_IN = (
 _ELEMENT_BY = {"id": '[id="{}"]', "class": '[class="{}"]', "style": '[style="{}"]', "tag": "{}"}
 
 
-def read_jobs(text: str) -> Iterator[tuple[str, Order | str]]:
+def read_jobs(text: str) -> Iterator[tuple[str, WatchRequest | str]]:
     try:
         jobs = [
             job
@@ -49,7 +49,7 @@ def read_jobs(text: str) -> Iterator[tuple[str, Order | str]]:
         left += (f"filter {name}" for name, value in _filters(job.get("filter")) if not _carry(name, value, arguments))
         if left:
             yield where, f"it is watched without {', '.join(left)}, which cannot be carried over."
-        yield where, Order(arguments, wishes={"paused": True} if job.get("enabled") is False else {})
+        yield where, WatchRequest(arguments, preferences={"paused": True} if job.get("enabled") is False else {})
 
 
 def _line(error: Exception) -> str:
@@ -61,7 +61,7 @@ def _filters(given: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(given, str):  # the old form, "css:.price,html2text"
         yield from ((name.strip(), value) for name, _, value in (each.partition(":") for each in given.split(",")))
         return
-    for each in given if isinstance(given, list) else [given] * bool(given):
+    for each in given if isinstance(given, list) else ([given] if given else []):
         yield from (
             ((str(name), value) for name, value in each.items()) if isinstance(each, dict) else [(str(each), None)]
         )

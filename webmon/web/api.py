@@ -8,27 +8,27 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from webmon.compare.edits import added_lines, removed_lines
-from webmon.compare.places import edit_key
+from webmon.crawl.arguments import NAMES, SECRETS
+from webmon.diff.edits import added_lines, removed_lines
+from webmon.diff.places import edit_key
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown
 from webmon.report.model import as_json, build_report
-from webmon.run.arguments import NAMES, SECRETS
 from webmon.store.browsing import SiteLine
 from webmon.store.rows import ChangeRecord, Delivered
 from webmon.store.watches import Watch
-from webmon.watching.registry import Order
+from webmon.watching.registry import WatchRequest
 from webmon.web.feeds import feed_address
-from webmon.web.office import At, Id, Paged, PageNumber, found, paged, sliced
 from webmon.web.preview import preview
+from webmon.web.services import Id, Paged, PageNumber, Services, found, paged, sliced
 
 Json = dict[str, Any]
 _PER_PAGE = 100
 
 
-def _authorised(request: Request, office: At) -> None:
+def _authorised(request: Request, services: Services) -> None:
     """A signed-in browser may read; only the token may change anything."""
-    if not (office.keys.has_bearer(request) or (request.method == "GET" and office.keys.has_session(request))):
+    if not (services.keys.has_bearer(request) or (request.method == "GET" and services.keys.has_session(request))):
         raise HTTPException(401, "Send WEBMON_TOKEN as a bearer token.", {"WWW-Authenticate": "Bearer"})
 
 
@@ -91,9 +91,9 @@ def _page(listed: Paged[Any], describe: Any = asdict) -> Json:
 
 def _watch(watch: Watch) -> Json:
     arguments = {name: value for name, value in watch.arguments.items() if name not in (*SECRETS, "start")}
-    wishes = {name: value for name, value in vars(watch.wishes).items() if name not in ("secret", "target")}
+    preferences = {name: value for name, value in vars(watch.preferences).items() if name not in ("secret", "target")}
     own = {"id": watch.id, "site": watch.site_id, "url": watch.start, "public": watch.public, "due_at": watch.due_at}
-    return own | {"notify": shown(watch.wishes.target)} | wishes | arguments
+    return own | {"notify": shown(watch.preferences.target)} | preferences | arguments
 
 
 def _site(site: SiteLine) -> Json:
@@ -108,10 +108,10 @@ def _entry(record: ChangeRecord) -> Json:
 
 
 @open_routes.get("/health")
-def health(office: At) -> Json:
+def health(services: Services) -> Json:
     """200 if the store answers, and else 503. Needs no token."""
     try:
-        office.watches.some(0, 1)
+        services.watches.some(0, 1)
     except WebmonError:
         raise HTTPException(503, "The store does not answer.") from None
     return {"status": "ok"}
@@ -124,122 +124,124 @@ def description(request: Request) -> Json:
 
 
 @routes.get("/watches")
-def watches(office: At, number: PageNumber = 1) -> Json:
+def watches(services: Services, number: PageNumber = 1) -> Json:
     """One for each subscriber to each site."""
-    return _page(paged(office.watches.some, number, _PER_PAGE), _watch)
+    return _page(paged(services.watches.some, number, _PER_PAGE), _watch)
 
 
 @routes.post("/watches", status_code=201)
-def add_watch(office: At, watch: NewWatch) -> Json:
+def add_watch(services: Services, watch: NewWatch) -> Json:
     """Gives the site's watches, and the signing secrets of new webhooks."""
-    arguments, wishes = watch.split()
-    site_id, secrets = office.add(Order(arguments, tuple(watch.notify), wishes))
-    return {"site": site_id, "watches": list(map(_watch, office.watches.of_site(site_id))), "secrets": secrets}
+    arguments, preferences = watch.split()
+    site_id, secrets = services.add(WatchRequest(arguments, tuple(watch.notify), preferences))
+    return {"site": site_id, "watches": list(map(_watch, services.watches.of_site(site_id))), "secrets": secrets}
 
 
 @routes.patch("/watches/{watch_id}")
-def edit_watch(office: At, watch_id: Id, change: WatchChange) -> Json:
+def edit_watch(services: Services, watch_id: Id, change: WatchChange) -> Json:
     """Replaces what is given. This also pauses and resumes, and takes a rule away again."""
-    office.edit([found(office.watches.by_id(watch_id))], *change.split())
-    return _watch(found(office.watches.by_id(watch_id)))
+    services.edit([found(services.watches.by_id(watch_id))], *change.split())
+    return _watch(found(services.watches.by_id(watch_id)))
 
 
 @routes.delete("/watches/{watch_id}", status_code=204)
-def remove_watch(office: At, watch_id: Id) -> None:
-    office.watches.remove([found(office.watches.by_id(watch_id)).id])
+def remove_watch(services: Services, watch_id: Id) -> None:
+    services.watches.remove([found(services.watches.by_id(watch_id)).id])
 
 
 @routes.post("/preview")
-def try_filters(office: At, trial: Trial) -> Json:
+def try_filters(services: Services, trial: Trial) -> Json:
     """Fetches one page, and says which lines the filters would keep."""
-    return {"lines": [{"text": line, "kept": fate == "kept"} for line, fate in preview(office, trial.split()[0], None)]}
+    return {
+        "lines": [{"text": line, "kept": fate == "kept"} for line, fate in preview(services, trial.split()[0], None)]
+    }
 
 
 @routes.get("/sites")
-def sites(office: At, number: PageNumber = 1, q: str = "") -> Json:
-    """Those with unread changes first. Times are Unix times."""
-    return _page(paged(partial(office.browsing.sites, words=q), number), _site)
+def sites(services: Services, number: PageNumber = 1, q: str = "") -> Json:
+    """Lists the sites, those with unread changes first. Times are Unix times."""
+    return _page(paged(partial(services.browsing.sites, words=q), number), _site)
 
 
 @routes.get("/sites/{site_id}")
-def site(office: At, site_id: Id) -> Json:
-    """With the progress of a run that is going."""
-    return _site(office.site(site_id)) | {"feed": feed_address(office, site_id)}
+def site(services: Services, site_id: Id) -> Json:
+    """Gives one site, with the progress of a run that is going."""
+    return _site(services.site(site_id)) | {"feed": feed_address(services, site_id)}
 
 
 @routes.post("/sites/{site_id}/check", status_code=202)
-def check_now(office: At, site_id: Id) -> Json:
-    office.check_now(site_id)
-    return site(office, site_id)
+def check_now(services: Services, site_id: Id) -> Json:
+    services.check_now(site_id)
+    return site(services, site_id)
 
 
 @routes.post("/sites/{site_id}/read", status_code=204)
-def mark_read(office: At, site_id: Id) -> None:
-    office.browsing.mark_read(site_id=site_id)
+def mark_read(services: Services, site_id: Id) -> None:
+    services.browsing.mark_read(site_id=site_id)
 
 
 @routes.get("/sites/{site_id}/runs")
-def runs(office: At, site_id: Id, number: PageNumber = 1) -> Json:
-    return _page(paged(partial(office.browsing.runs, site_id), number, _PER_PAGE))
+def runs(services: Services, site_id: Id, number: PageNumber = 1) -> Json:
+    return _page(paged(partial(services.browsing.runs, site_id), number, _PER_PAGE))
 
 
 @routes.get("/sites/{site_id}/pages")
-def pages(office: At, site_id: Id, number: PageNumber = 1) -> Json:
-    return _page(paged(partial(office.browsing.pages, site_id), number, _PER_PAGE), dict)
+def pages(services: Services, site_id: Id, number: PageNumber = 1) -> Json:
+    return _page(paged(partial(services.browsing.pages, site_id), number, _PER_PAGE), dict)
 
 
 @routes.get("/sites/{site_id}/history")
-def history(office: At, site_id: Id, url: str, number: PageNumber = 1) -> Json:
+def history(services: Services, site_id: Id, url: str, number: PageNumber = 1) -> Json:
     """What each run said of a page, newest first."""
-    records = list(office.page(site_id, url).records.items())[::-1]
+    records = list(services.page(site_id, url).records.items())[::-1]
     return _page(sliced(records, number), lambda pair: {"run": pair[0], **_entry(pair[1])})
 
 
 @routes.get("/sites/{site_id}/compare")
-def compare(office: At, site_id: Id, url: str, since: Annotated[int, Query(alias="from")], to: int) -> Json:
+def compare(services: Services, site_id: Id, url: str, since: Annotated[int, Query(alias="from")], to: int) -> Json:
     """A page as of two runs."""
-    page = office.page(site_id, url)
+    page = services.page(site_id, url)
     edits = page.between(page.as_of(since), page.as_of(to))
     return {"added": added_lines(edits), "removed": removed_lines(edits)}
 
 
 @routes.get("/runs/{run_id}")
-def report(office: At, run_id: Id) -> Json:
+def report(services: Services, run_id: Id) -> Json:
     """The whole report, as `webmon report --format json` gives it."""
-    return as_json(build_report(office.history, found(office.history.run(run_id))))
+    return as_json(build_report(services.history, found(services.history.run(run_id))))
 
 
 @routes.get("/runs/{run_id}/entries")
-def entries(office: At, run_id: Id, number: PageNumber = 1) -> Json:
+def entries(services: Services, run_id: Id, number: PageNumber = 1) -> Json:
     """The pages with changes of their own, and the errors."""
-    return _page(office.entries(found(office.history.run(run_id)), number)[1], _entry)
+    return _page(services.entries(found(services.history.run(run_id)), number)[1], _entry)
 
 
 @routes.post("/runs/{run_id}/ignore", status_code=201)
-def ignore(office: At, run_id: Id, changed: Line) -> Json:
+def ignore(services: Services, run_id: Id, changed: Line) -> Json:
     """Adds the rule that quiets a changed line, and gives it."""
-    argument, value = office.ignore(found(office.history.run(run_id)), changed.url, changed.edit)
+    argument, value = services.ignore(found(services.history.run(run_id)), changed.url, changed.edit)
     return {argument: value}
 
 
 @routes.get("/search")
-def search(office: At, q: str, number: PageNumber = 1) -> Json:
+def search(services: Services, q: str, number: PageNumber = 1) -> Json:
     """The changes that hold every word, newest first."""
-    listed = paged(partial(office.browsing.search, q), number)
+    listed = paged(partial(services.browsing.search, q), number)
     return _page(listed, lambda each: {"run": each.run_id, "site": each.site_id, **_entry(each.record)})
 
 
 @routes.get("/deliveries")
-def deliveries(office: At, state: Delivered | None = None, number: PageNumber = 1) -> Json:
-    """By default, the waiting and the failed."""
+def deliveries(services: Services, state: Delivered | None = None, number: PageNumber = 1) -> Json:
+    """Lists deliveries: by default, the waiting and the failed."""
     listed = paged(
-        partial(office.outbox.latest, [state] if state else [Delivered.WAITING, Delivered.FAILED]), number, _PER_PAGE
+        partial(services.outbox.latest, [state] if state else [Delivered.WAITING, Delivered.FAILED]), number, _PER_PAGE
     )
     told = ("id", "run_id", "state", "attempts", "created_at", "next_attempt_at", "last_error")
     return _page(listed, lambda each: {"target": shown(each.target)} | {name: getattr(each, name) for name in told})
 
 
 @routes.post("/deliveries/{delivery_id}/retry", status_code=202)
-def retry(office: At, delivery_id: str) -> Json:
-    found(office.outbox.retry(delivery_id.replace("\0", "")))
+def retry(services: Services, delivery_id: str) -> Json:
+    found(services.outbox.retry(delivery_id.replace("\0", "")))
     return {"state": Delivered.WAITING}

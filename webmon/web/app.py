@@ -8,13 +8,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from webmon import __version__
 from webmon.errors import WebmonError
 from webmon.rup.receiver import Receiver
+from webmon.version import __version__
 from webmon.web import api, browsing, editing, feeds, public
-from webmon.web.office import At, Office, found
 from webmon.web.rendering import environment, screen, see
 from webmon.web.security import COOKIE, Guard, refuse_cross_site, same
+from webmon.web.services import AppServices, Services, found
 
 _STATIC = {"app.css": "text/css", "app.js": "text/javascript"}
 _SESSION_LASTS = 30 * 86_400
@@ -26,30 +26,30 @@ class SignInFirst(Exception):
     pass
 
 
-async def operator(request: Request, office: At) -> None:
-    if office.keys.has_bearer(request):
+async def operator(request: Request, services: Services) -> None:
+    if services.keys.has_bearer(request):
         return
-    if not office.keys.has_session(request):
+    if not services.keys.has_session(request):
         raise SignInFirst
     refuse_cross_site(request)
-    if request.method == "POST" and not same(str((await request.form()).get("csrf")), office.keys.derived("forms")):
+    if request.method == "POST" and not same(str((await request.form()).get("csrf")), services.keys.derived("forms")):
         raise HTTPException(403, "This form has expired; load its page again.")
 
 
 @door.get("/login")
-def login(request: Request, office: At, token: str | None = None) -> Response:
-    if token is None or not office.keys.signs_in(token.strip()):
+def login(request: Request, services: Services, token: str | None = None) -> Response:
+    if token is None or not services.keys.signs_in(token.strip()):
         return screen(request, "login", 200 if token is None else 401, refused=token is not None)
     answer, secure = see("/"), request.url.scheme == "https"
     answer.set_cookie(
-        COOKIE, office.keys.derived("session"), _SESSION_LASTS, httponly=True, samesite="lax", secure=secure
+        COOKIE, services.keys.derived("session"), _SESSION_LASTS, httponly=True, samesite="lax", secure=secure
     )
     return answer
 
 
 @door.post("/login", dependencies=[Depends(refuse_cross_site)])
-def login_by_form(request: Request, office: At, token: Annotated[str, Form()] = "") -> Response:
-    return login(request, office, token)
+def login_by_form(request: Request, services: Services, token: Annotated[str, Form()] = "") -> Response:
+    return login(request, services, token)
 
 
 @door.post("/logout", dependencies=[Depends(operator)])
@@ -73,7 +73,7 @@ def _static_text(name: str) -> str:
 def _problem(request: Request, error: Exception) -> Response:
     if isinstance(error, SignInFirst):
         return see(
-            "/subscribe" if request.app.state.office.config.public_signup and request.url.path == "/" else "/login"
+            "/subscribe" if request.app.state.services.config.public_signup and request.url.path == "/" else "/login"
         )
     if isinstance(error, HTTPException):
         status, why, headers = error.status_code, error.detail, error.headers
@@ -91,9 +91,9 @@ def _problem(request: Request, error: Exception) -> Response:
     return answer
 
 
-def build_app(office: Office, receiver: Receiver) -> FastAPI:
+def build_app(services: AppServices, receiver: Receiver) -> FastAPI:
     app = FastAPI(title="webmon", version=__version__, docs_url=None, redoc_url=None, openapi_url=None)
-    app.state.office = office
+    app.state.services = services
     for name in environment().list_templates():  # so that no screen is slow the first time
         environment().get_template(name)
     app.add_middleware(Guard)
@@ -102,7 +102,7 @@ def build_app(office: Office, receiver: Receiver) -> FastAPI:
     app.add_route("/rup", receiver.receive, ["POST"], include_in_schema=False)
     app.include_router(api.open_routes)
     app.include_router(api.routes)
-    for routes in (door, feeds.routes, public.leaving, *[public.signing_up] * office.config.public_signup):
+    for routes in (door, feeds.routes, public.leaving, *([public.signing_up] if services.config.public_signup else [])):
         app.include_router(routes, include_in_schema=False)
     for routes in (browsing.routes, editing.routes):
         app.include_router(routes, dependencies=[Depends(operator)], include_in_schema=False)

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from webmon.config import whole_number
+from webmon.crawl.arguments import SWITCHES
 from webmon.errors import WebmonError
-from webmon.run.arguments import SWITCHES
 from webmon.store.watches import Subscription, Watch
-from webmon.watching.registry import Order
-from webmon.web.office import At, Id, Office, found
+from webmon.watching.registry import WatchRequest
 from webmon.web.preview import preview
 from webmon.web.rendering import screen, see
+from webmon.web.services import AppServices, Id, Services, found
 
 routes = APIRouter()
 
@@ -34,7 +34,7 @@ def _arguments(form: dict[str, str]) -> dict[str, Any]:
     return {name: form.get(name, "") for name in ("scope", *_LISTS)} | {name: name in form for name in SWITCHES}
 
 
-def _wishes(form: dict[str, str]) -> dict[str, Any]:
+def _preferences(form: dict[str, str]) -> dict[str, Any]:
     if "every" not in form:
         return {}
     lists = {
@@ -58,18 +58,18 @@ def _filled(watch: Watch | None, **given: Any) -> dict[str, Any]:
     values = {
         "scope": "site",
         **(watch.arguments if watch else {}),
-        **vars(watch.wishes if watch else Subscription()),
+        **vars(watch.preferences if watch else Subscription()),
         **given,
     }
     return {name: "\n".join(value) if isinstance(value, list) else value for name, value in values.items()}
 
 
 @routes.get("/watches/new")
-def new_watch(request: Request, office: At, site: int = 0) -> Response:
-    """With `site`, for another subscriber to it."""
+def new_watch(request: Request, services: Services, site: int = 0) -> Response:
+    """Shows the form for a new watch or, with `site`, for another subscriber to that site."""
     if not 0 < site < 2**31:
         return _form(request, None, _filled(None))
-    line, watches = office.site(site), office.watches.of_site(site)
+    line, watches = services.site(site), services.watches.of_site(site)
     return _form(
         request,
         None,
@@ -78,12 +78,14 @@ def new_watch(request: Request, office: At, site: int = 0) -> Response:
 
 
 @routes.post("/watches/new")
-def add_watch(request: Request, office: At, form: Fields) -> Response:
+def add_watch(request: Request, services: Services, form: Fields) -> Response:
     arguments = {"start": form.get("start", ""), "name": form.get("name", ""), **_arguments(form)}
     try:
         if "preview" in form:
-            return _previewed(request, office, None, form, arguments)
-        site_id, secrets = office.add(Order(arguments, tuple(form.get("notify", "").split()), _wishes(form)))
+            return _previewed(request, services, None, form, arguments)
+        site_id, secrets = services.add(
+            WatchRequest(arguments, tuple(form.get("notify", "").split()), _preferences(form))
+        )
     except WebmonError as error:
         return _form(request, None, form if "scope" in form else _filled(None, **form), 400, error=str(error))
     if secrets:
@@ -93,72 +95,72 @@ def add_watch(request: Request, office: At, form: Fields) -> Response:
 
 
 def _previewed(
-    request: Request, office: Office, watch: Watch | None, form: dict[str, str], arguments: dict[str, Any]
+    request: Request, services: AppServices, watch: Watch | None, form: dict[str, str], arguments: dict[str, Any]
 ) -> Response:
-    lines = preview(office, arguments, watch.site_id if watch else None, form.get("page", "").strip())
+    lines = preview(services, arguments, watch.site_id if watch else None, form.get("page", "").strip())
     kept = sum(fate == "kept" for _, fate in lines)
     shown = lines if len(lines) <= _PREVIEWED else [line for line in lines if line[1] == "kept"][:_PREVIEWED]
     return _form(request, watch, form, lines=shown, kept=kept)
 
 
 @routes.get("/watches/{watch_id}")
-def edit_form(request: Request, office: At, watch_id: Id) -> Response:
-    watch = found(office.watches.by_id(watch_id))
+def edit_form(request: Request, services: Services, watch_id: Id) -> Response:
+    watch = found(services.watches.by_id(watch_id))
     return _form(request, watch, _filled(watch))
 
 
 @routes.post("/watches/{watch_id}")
-def edit_watch(request: Request, office: At, watch_id: Id, form: Fields) -> Response:
-    watch = found(office.watches.by_id(watch_id))
+def edit_watch(request: Request, services: Services, watch_id: Id, form: Fields) -> Response:
+    watch = found(services.watches.by_id(watch_id))
     try:
         if "preview" in form:
-            return _previewed(request, office, watch, form, _arguments(form))
-        office.edit([watch], _arguments(form), _wishes(form))
+            return _previewed(request, services, watch, form, _arguments(form))
+        services.edit([watch], _arguments(form), _preferences(form))
     except WebmonError as error:
         return _form(request, watch, form, 400, error=str(error))
     return see(f"/sites/{watch.site_id}", tab="subscribers")
 
 
 @routes.post("/watches/{watch_id}/{action}")
-def act_on_watch(office: At, watch_id: Id, action: Literal["pause", "resume", "remove"]) -> Response:
-    watch = found(office.watches.by_id(watch_id))
+def act_on_watch(services: Services, watch_id: Id, action: Literal["pause", "resume", "remove"]) -> Response:
+    watch = found(services.watches.by_id(watch_id))
     if action == "remove":
-        office.watches.remove([watch.id])
+        services.watches.remove([watch.id])
     else:
-        office.watches.set_paused([watch.id], action == "pause")
+        services.watches.set_paused([watch.id], action == "pause")
     return see(f"/sites/{watch.site_id}", tab="subscribers")
 
 
 @routes.post("/sites/{site_id}/rules/remove")
-def remove_rule(office: At, site_id: Id, argument: Text, value: Text) -> Response:
-    office.set_rule(site_id, argument, value, wanted=False)
+def remove_rule(services: Services, site_id: Id, argument: Text, value: Text) -> Response:
+    services.set_rule(site_id, argument, value, wanted=False)
     return see(f"/sites/{site_id}")
 
 
 @routes.post("/sites/{site_id}/{action}")
-def act_on_site(office: At, site_id: Id, action: Literal["check", "pause", "resume", "read"]) -> Response:
+def act_on_site(services: Services, site_id: Id, action: Literal["check", "pause", "resume", "read"]) -> Response:
     if action == "check":
-        office.check_now(site_id)
+        services.check_now(site_id)
     elif action == "read":
-        office.browsing.mark_read(site_id=site_id)
+        services.browsing.mark_read(site_id=site_id)
     else:
-        office.watches.set_paused([watch.id for watch in office.watches.of_site(site_id)], action == "pause")
+        services.watches.set_paused([watch.id for watch in services.watches.of_site(site_id)], action == "pause")
     return see(f"/sites/{site_id}")
 
 
 @routes.post("/read")
-def read_all(office: At) -> Response:
-    office.browsing.mark_read()
+def read_all(services: Services) -> Response:
+    services.browsing.mark_read()
     return see("/")
 
 
 @routes.post("/runs/{run_id}/ignore")
-def ignore(office: At, run_id: Id, url: Text, edit: Text) -> Response:
-    argument, value = office.ignore(found(office.history.run(run_id)), url, edit)
+def ignore(services: Services, run_id: Id, url: Text, edit: Text) -> Response:
+    argument, value = services.ignore(found(services.history.run(run_id)), url, edit)
     return see(f"/runs/{run_id}", argument=argument, value=value)
 
 
 @routes.post("/deliveries/{delivery_id}/retry")
-def retry(office: At, delivery_id: str) -> Response:
-    office.outbox.retry(delivery_id.replace("\0", ""))
+def retry(services: Services, delivery_id: str) -> Response:
+    services.outbox.retry(delivery_id.replace("\0", ""))
     return see("/deliveries")

@@ -4,35 +4,35 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from webmon.web.office import At, Id, Office
 from webmon.web.rendering import address, environment
 from webmon.web.security import same
+from webmon.web.services import AppServices, Id, Services
 
 routes = APIRouter()
 
 _RUNS, _LISTED = 15, 10
 
 
-def feed_address(office: Office, site_id: int) -> str:
-    return address(f"/sites/{site_id}/feed.atom", key=office.keys.derived(f"feed {site_id}"))
+def feed_address(services: AppServices, site_id: int) -> str:
+    return address(f"/sites/{site_id}/feed.atom", key=services.keys.derived(f"feed {site_id}"))
 
 
 @routes.get("/sites/{site_id}/feed.atom")
-def feed(request: Request, office: At, site_id: Id, key: str = "") -> Response:
-    keys = office.keys
+def feed(request: Request, services: Services, site_id: Id, key: str = "") -> Response:
+    keys = services.keys
     if not (same(key, keys.derived(f"feed {site_id}")) or keys.has_bearer(request) or keys.has_session(request)):
         raise HTTPException(401, "This feed needs its key.")
     entries = [
-        (run, office.browsing.sitewide(run.id)[:_LISTED], office.browsing.entries(run.id, 0, _LISTED))
-        for run in office.browsing.runs(site_id, 0, _RUNS, with_news=True)
+        (run, services.history.findings(run.id).sitewide[:_LISTED], services.browsing.entries(run.id, 0, _LISTED))
+        for run in services.browsing.runs(site_id, 0, _RUNS, with_news=True)
     ]
     text = (
         environment()
         .get_template("feed.xml")
         .render(
-            site=office.site(site_id),
+            site=services.site(site_id),
             entries=entries,
-            base=(office.config.public_url or str(request.base_url)).rstrip("/"),
+            base=(services.config.public_url or str(request.base_url)).rstrip("/"),
             stamp=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}",
         )
     )

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from webmon.compare.edits import Edit
-from webmon.compare.restless import quieting_rule
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
 from webmon.content.locate import selector_for
-from webmon.content.reader import read_stored
+from webmon.content.readers import read_stored
+from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
+from webmon.noise.restless import quieting_rule
 from webmon.report.rows import shortened
 
 

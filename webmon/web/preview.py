@@ -8,32 +8,36 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from webmon.compare.align import gaps
 from webmon.config import Config
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.reader import read_stored
+from webmon.content.readers import read_stored
 from webmon.content.urls import origin_of
+from webmon.crawl.arguments import Arguments, parse_address
+from webmon.diff.align import gaps
 from webmon.errors import WebmonError
-from webmon.run.arguments import Arguments, parse_address
 from webmon.store.database import Database
 from webmon.store.history import History
 from webmon.store.watches import Watches
 from webmon.watching import registry
 from webmon.watching.nodes import LocalNode
-from webmon.web.office import Office
+from webmon.web.services import AppServices
 
 _PREVIEW_WITHIN = 60  # seconds
 
 
-def preview(office: Office, given: Mapping[str, Any], site_id: int | None, url: str = "") -> list[tuple[str, str]]:
+def preview(
+    services: AppServices, given: Mapping[str, Any], site_id: int | None, url: str = ""
+) -> list[tuple[str, str]]:
     """A page's lines, each "kept" or "dropped"."""
-    stored = office.watches.of_site(site_id) if site_id else []
+    stored = services.watches.of_site(site_id) if site_id else []
     arguments = Arguments.parse({**(stored[0].arguments if stored else {}), **given})
     url = parse_address(url, "The page") if url else arguments.start
-    capture = office.page(site_id, url).capture(None) if site_id and site_id in office.history.sites_with(url) else None
+    capture = (
+        services.page(site_id, url).capture(None) if site_id and site_id in services.history.sites_with(url) else None
+    )
     if capture is None or capture.is_redirect:
-        capture = _fetched(office.config, arguments, url, public=bool(stored and stored[0].public))
+        capture = _fetched(services.config, arguments, url, public=bool(stored and stored[0].public))
     whole, kept = (read_stored(capture, filters).lines for filters in (Filters(), arguments.filters))
     lines, at = [], 0
     for a, b, c, d in gaps(whole, kept):
@@ -44,13 +48,13 @@ def preview(office: Office, given: Mapping[str, Any], site_id: int | None, url: 
 
 
 def _fetched(config: Config, arguments: Arguments, url: str, public: bool) -> Capture:
-    """By a run of its own, in a home that is thrown away."""
+    """Fetches one page by a run of its own, in a home that is thrown away."""
     given = {"start": url, "scope": "page", "render": arguments.filters.render}
     if origin_of(url) == origin_of(arguments.start):
         given |= vars(arguments.credentials)
     with tempfile.TemporaryDirectory() as home, closing(Database(Path(home))) as database:
         with Watches(database).editing() as editor:
-            registry.register(editor, registry.Order(given, public=public))
+            registry.register(editor, registry.WatchRequest(given, public=public))
         carried = {"WEBMON_CA_FILE": config.ca_file or "", "WEBMON_BROWSER": config.browser, "SUMMARY": "failure"}
         settings = {name: str(value) for name, value in carried.items()} | {
             "WEBMON_DATABASE_URL": "",

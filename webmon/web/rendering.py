@@ -9,8 +9,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
-from webmon.compare.edits import Edit
-from webmon.compare.places import edit_key
+from webmon.diff.edits import Edit
+from webmon.diff.places import edit_key
 from webmon.notify.targets import shown
 from webmon.report.html import templates
 from webmon.report.rows import Row, rows
@@ -26,7 +26,7 @@ def relative(at: float) -> str:
     if not unit:
         return "just now" if seconds <= 0 else "in a moment"
     count = round(abs(seconds) / length)
-    spelled = f"{count} {unit}{'s' * (count != 1)}"
+    spelled = f"{count} {unit}{('s' if count != 1 else '')}"
     return f"in {spelled}" if seconds > 0 else f"{spelled} ago"
 
 
@@ -42,7 +42,9 @@ def screen_rows(edits: list[Edit]) -> list[Row]:
 def _cut(edit: Edit) -> Edit:
     if edit.swaps or len(edit.old) + len(edit.new) <= 2 * _LONGEST_EDIT:
         return edit
-    old, new = (side[:_LONGEST_EDIT] + "\n… and more" * (len(side) > _LONGEST_EDIT) for side in (edit.old, edit.new))
+    old, new = (
+        side[:_LONGEST_EDIT] + ("\n… and more" if len(side) > _LONGEST_EDIT else "") for side in (edit.old, edit.new)
+    )
     return Edit(old, new, edit.old_at, edit.new_at, heading=edit.heading)
 
 
@@ -66,7 +68,7 @@ def environment() -> Environment:
 
 
 def screen(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    keys = request.app.state.office.keys
+    keys = request.app.state.services.keys
     signed_in = keys.has_session(request) or keys.has_bearer(request)
 
     def on_page(number: int) -> str:

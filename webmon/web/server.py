@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from webmon.config import Config
 from webmon.content.urls import is_loopback
 from webmon.errors import WebmonError
-from webmon.notify.courier import Courier
+from webmon.notify.worker import DeliveryWorker
 from webmon.rup.receiver import Receiver
 from webmon.rup.sender import scheduled_scans
 from webmon.store.database import Database
@@ -29,17 +29,17 @@ Say = Callable[[str], None]
 
 def serve_all(config: Config, given: Mapping[str, str], host: str, port: int, say: Say) -> None:
     from webmon.web.app import build_app
-    from webmon.web.office import Office
     from webmon.web.security import Keys
+    from webmon.web.services import AppServices
 
     nodes, database, keys = nodes_of(config, given), Database(config.home, config.database_url), Keys(config)
     listener, address, is_local = _listen(host, port)
     receiver = Receiver(database, is_local and not config.public_url)
     if config.public_signup and not config.public_url:
         config = replace(config, public_url=address)
-    loops: list[Loop] = [Scheduler(Watches(database), nodes, say).run, Courier(database, config, say).run]
+    loops: list[Loop] = [Scheduler(Watches(database), nodes, say).run, DeliveryWorker(database, config, say).run]
     loops += filter(None, [scheduled_scans(database, config, say)])
-    app = build_app(Office(database, config, keys), receiver)
+    app = build_app(AppServices(database, config, keys), receiver)
     print(f"Sign in at {address}/login?token={keys.for_the_link}", flush=True)
     _run(app, listener, loops)
 
@@ -54,7 +54,7 @@ def serve_receiver(config: Config, given: Mapping[str, str], host: str, port: in
     _run(
         app,
         listener,
-        [Scheduler(Watches(database), nodes, say, hints_only=True).run, Courier(database, config, say).run],
+        [Scheduler(Watches(database), nodes, say, hints_only=True).run, DeliveryWorker(database, config, say).run],
     )
 
 

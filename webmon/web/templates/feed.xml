@@ -13,7 +13,7 @@
 <updated>{{ stamp(run.started_at) }}</updated>
 <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml"><ul>
 {% for change in sitewide %}<li>On {{ counted(change.urls|length, "page") }}: {{ gist(change.edits) }}</li>{% endfor %}
-{% for page in pages if page.change != "error" %}<li>{{ page.change }} <a href="{{ page.url }}">{{ page.title or page.url }}</a>{% if page.change == "changed" %}: {{ gist(page.edits) }}{% endif %}</li>{% endfor %}
+{% for page in pages if page.change != "error" %}<li>{{ page.change }} <a{% if is_address(page.url) %} href="{{ page.url }}"{% endif %}>{{ page.title or page.url }}</a>{% if page.change == "changed" %}: {{ gist(page.edits) }}{% endif %}</li>{% endfor %}
 </ul></div></content>
 </entry>
 {% endfor %}

@@ -1,1 +1,0 @@
-"""Two documents to a diff, less noise. Knows no network, database or Scrapy engine."""

@@ -1,0 +1,22 @@
+"""What the readers of PDF, Word and spreadsheet files share: their text comes from another process."""
+
+from webmon.content.document import Capture, Document, tidy_lines, visible
+from webmon.content.filters import Filters
+from webmon.content.urls import LinkResolver
+
+
+def extracted_document(kind: str, capture: Capture, filters: Filters) -> Document:
+    from webmon.content.isolation import extracted
+    from webmon.content.readers import binary
+
+    found = extracted(kind, capture)
+    lines = tidy_lines([visible(line) for line in found["lines"]])
+    if not lines:  # such as a scan
+        return binary.read(capture, filters)
+    links = dict.fromkeys(map(LinkResolver(capture.url, capture.url, "utf-8"), found.get("links", ())))
+    return Document(
+        filters.without_ignored_text([*lines, *(f"<{shown}>" for shown, _ in links if shown)]),
+        tuple(address for _, address in links if address),
+        " ".join(found.get("title", "").replace("\0", "").split()),
+        headings=found.get("headings", {}),
+    )

@@ -1,0 +1,66 @@
+"""Reads RSS and Atom by entry. The feed's own dates are not content."""
+
+import re
+from dataclasses import replace
+from html import escape
+
+from webmon.content.document import Capture, Document, Entry
+from webmon.content.filters import Filters
+from webmon.content.html import read_html
+
+IS_SLOW = True
+_ROOT = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<(?:rss|(?:\w+:)?feed|rdf:RDF[^>]*purl\.org/rss)\b")
+
+
+def accepts(capture: Capture) -> bool:
+    return _ROOT.match(capture.head) is not None or capture.media_type in (
+        "application/rss+xml",
+        "application/atom+xml",
+    )
+
+
+def read(capture: Capture, filters: Filters) -> Document:
+    from webmon.content.isolation import extracted
+    from webmon.content.readers.xml import refuse_risky_entities
+
+    refuse_risky_entities(capture)
+    url, found = capture.url, extracted("feed", capture)
+    entries = found["entries"]
+    if all(entry["at"] is not None for entry in entries):
+        entries = sorted(entries, key=lambda entry: -entry["at"])
+    title = " ".join(found["title"].split())
+    lines, links, headings, spans = ([title] if title else []), list[str](), dict[str, int](), []
+    buttons: list[str] = []
+    for entry in entries:
+        anchors = "".join(f'<a href="{escape(link)}"></a>' for link in entry["links"])
+        parts = dict.fromkeys(map(_markup, entry["parts"]))
+        markup = f"<h1>{_markup(entry['title'])}{anchors}</h1>" + "".join(f"<div>{part}</div>" for part in parts)
+        content = read_html(url, markup, "utf-8", Filters(ignore=filters.ignore, ignore_text=filters.ignore_text))
+        spans.append(Entry(entry["id"], len(lines)))
+        lines += content.lines
+        links += content.links
+        buttons += content.buttons
+        headings |= dict.fromkeys(content.lines[:1], 1)
+    return Document(
+        lines, tuple(dict.fromkeys(links)), title, headings=headings, buttons=tuple(buttons), entries=tuple(spans)
+    )
+
+
+def _markup(detail: dict[str, str] | None) -> str:
+    if not detail:
+        return ""
+    return detail["value"] if "html" in detail["type"] else escape(detail["value"])
+
+
+def without_dropped_entries(old: Document, new: Document) -> Document:
+    """A feed holds only its latest entries, so those that have left its end are not missed."""
+    kept, present = list(old.entries), {entry.id for entry in new.entries}
+    end = len(old.page_lines)
+    while present and kept and kept[-1].id not in present:
+        end = kept.pop().first_line
+    if len(kept) == len(old.entries):
+        return old
+    headings = {line: rank for line in old.lines[:end] if (rank := old.headings.get(line))}
+    return replace(
+        old, lines=old.lines[:end] + old.lines[len(old.page_lines) :], entries=tuple(kept), headings=headings
+    )

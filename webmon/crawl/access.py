@@ -1,0 +1,43 @@
+"""As whom, and under which rules, one run's requests are made."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from webmon.crawl.credentials import Credentials
+from webmon.crawl.passing import LinkRules
+from webmon.crawl.session import Session
+from webmon.store.hosts import Hosts
+
+
+@dataclass(eq=False)
+class RunStatus:
+    """What any part of a run may have to say of it."""
+
+    notes: list[str] = field(default_factory=list)  # for the summary
+    fault: str = ""  # once set, the run hands out nothing more and does not commit
+
+    def fail(self, why: str) -> None:
+        self.fault = self.fault or why
+
+
+@dataclass
+class ServerClock:
+    skew: float = 0  # how far it is ahead of ours
+
+
+@dataclass(eq=False)
+class Access:
+    """Goes with every request of a run, for the downloader's middlewares and handlers."""
+
+    origin: str  # as the user typed it; the credentials go to no other
+    credentials: Credentials
+    public: bool  # a stranger's run, which may reach public addresses only
+    language: str
+    renders: bool
+    rules: LinkRules
+    is_on_site: Callable[[str], bool]
+    address_of: Callable[[str], str]  # a link less its fresh parameters
+    hosts: Hosts
+    status: RunStatus
+    session: Session
+    clock: ServerClock = field(default_factory=ServerClock)

@@ -1,0 +1,50 @@
+"""Sets a sample against the page's stored version."""
+
+from collections.abc import Callable, Collection
+
+from webmon.content.document import Capture, Document, Form
+from webmon.content.filters import Filters
+from webmon.content.kinds import is_html
+from webmon.content.readers import read_stored
+from webmon.content.readers.feed import without_dropped_entries
+from webmon.detect.outside import Archive
+from webmon.detect.pages import Difference, Sample, Visit
+from webmon.diff.edits import diff
+from webmon.noise.rule import Evidence, Visits
+from webmon.noise.sifting import find_marks
+from webmon.noise.vocabulary import Vocabulary
+
+Compare = Callable[[Visit, Document, Sample], Difference]
+
+
+def compare(visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[], Vocabulary]) -> Difference:
+    assert visit.known and sample.document and sample.capture
+    new = sample.document
+    if old.entries:
+        old = without_dropped_entries(old, new)
+    # A page as served says nothing of the page as rendered, so turning `render` on or off is no change.
+    types = (visit.known.content_type, sample.capture.content_type)
+    comparable = not all(map(is_html, types)) or len({Form.of(each) is Form.RENDERED for each in types}) == 1
+    edits = diff(old, new) if comparable and old.checksum != new.checksum else []
+    visits = Visits(visit.known.clock, sample.clock)
+    evidence = Evidence(visits, vocabulary, old.stamped | new.stamped, picked=new.selected is not None)
+    return Difference(old, new, edits, find_marks(edits, evidence))
+
+
+class HomePages:
+    """The start page as stored and as just served, before any filter. Its lines show what the site's template is."""
+
+    def __init__(self, archive: Archive, entrances: Collection[str]) -> None:
+        self._archive, self._entrances = archive, entrances
+        self._served: list[Capture] = []
+        self._documents: list[Document] | None = None
+
+    def add(self, capture: Capture) -> None:
+        self._served.append(capture)
+
+    @property
+    def documents(self) -> list[Document]:
+        if self._documents is None:
+            stored = map(self._archive.capture, self._archive.states(self._entrances).values())
+            self._documents = [read_stored(capture, Filters()) for capture in {*stored, *self._served}]
+        return self._documents

@@ -1,0 +1,119 @@
+"""Takes a run's pages one by one, and judges each at once or holds it until the whole site has been seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from webmon.content.challenge import SIGNED_OUT, is_shell
+from webmon.content.document import Document
+from webmon.content.fields import field_lines
+from webmon.content.urls import likeness
+from webmon.detect.comparing import Compare, HomePages
+from webmon.detect.health import SiteHealth
+from webmon.detect.held import HeldPages
+from webmon.detect.outside import Redirects
+from webmon.detect.pages import Page, PageState, State, Verdict
+from webmon.detect.reading import PageReader
+from webmon.detect.verdicts import Judge
+
+_NOTHING = Document([]).checksum
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    is_baseline: bool = False
+    has_hooks: bool = False
+    has_session: Callable[[], bool] = bool  # the site can tell our requests from others'
+
+
+class Detector:
+    """A page that differs is held, because an outage or a site-wide edit shows only on the whole site."""
+
+    def __init__(
+        self,
+        reader: PageReader,
+        compare: Compare,
+        judge: Judge,
+        health: SiteHealth,
+        homes: HomePages,
+        redirects: Redirects,
+        circumstances: Circumstances,
+        folder: Path,
+    ) -> None:
+        self._reader, self._compare, self._judge, self._health = reader, compare, judge, health
+        self._homes, self._redirects, self._circumstances = homes, redirects, circumstances
+        self.held = HeldPages(folder)
+        self._newcomers: dict[str, list[str]] = {}  # by likeness
+        self._respelled: list[PageState] = []
+        self._selections: set[bool | None] = set()
+        self.shells = 0  # pages that are empty but for scripts
+
+    async def verdict(self, page: Page, checksum: str | None) -> Verdict | None:
+        """Gives the page's verdict, or None if the page is now held. `checksum` is that of its content."""
+        if page.was_held or not self._holds(page, checksum):
+            return await self._judge.judge(page)
+        page.was_held = True
+        self.held.put(page)
+        return None
+
+    def _holds(self, page: Page, checksum: str | None) -> bool:
+        visit, sample = page.visit, page.sample
+        if visit.is_start and sample.capture:
+            self._homes.add(sample.capture)
+        if visit.stored and visit.stored.state == State.LIVE and self._redirects.is_respelled(visit.url):
+            self._respelled.append(visit.stored)
+            visit.known = None
+        self._examine(page, checksum)
+        if sample.error:
+            must_wait = sample.is_missing and visit.stored is not None
+        elif visit.stored:
+            must_wait = sample.is_alias or bool(page.difference and page.difference.edits)
+        else:
+            # A site may note the invented address in its session, so with a session that is asked for last.
+            must_wait = sample.is_alias or not self._circumstances.is_baseline or self._circumstances.has_session()
+            if must_wait and not sample.is_alias and not visit.known:
+                self._newcomers.setdefault(likeness(visit.url), []).append(visit.url)
+        return must_wait or page.depth_is_open
+
+    def _examine(self, page: Page, checksum: str | None) -> None:
+        visit, sample = page.visit, page.sample
+        stored, document = visit.stored, sample.document
+        if stored and document and not sample.error and checksum != stored.signature:
+            page.difference = self._compare(visit, self._reader.stored_document(visit), sample)
+            if page.difference.new.asks_for_password and not page.difference.old.asks_for_password:
+                sample.error, sample.document, page.difference = SIGNED_OUT, None, None
+        if document and sample.capture and not self._reader.filters.render:
+            self.shells += is_shell(sample.capture, document)
+        if not sample.error and not sample.forward:
+            self._selections.add(document.selected if document else bool(stored and stored.signature != _NOTHING))
+        self._health.add(page, self._redirects.newly_leads_home(visit, sample))
+
+    @property
+    def selects_nothing(self) -> bool:
+        return bool(self._reader.filters.select) and True not in self._selections
+
+    def pass_on_respelled(self) -> None:
+        """Hands on the history of each page that now redirects to another spelling of itself."""
+        for known in self._respelled:
+            self.pass_on(known, known.url)
+
+    def pass_on(self, known: PageState, address: str) -> bool:
+        """Gives a stored page to the one new page that is like `address`, so that a move to https is no news."""
+        heirs = self._newcomers.get(likeness(address), [])
+        if len(heirs) != 1:
+            return False
+        page = self.held.pop(heirs.pop())
+        page.visit.known = known
+        page.visit.old_fields = field_lines(known.results.values) if self._circumstances.has_hooks else None
+        self._examine(page, page.sample.document.checksum if page.sample.document else None)
+        self.held.put(page)
+        return True
+
+    def is_mere_alias(self, page: Page) -> bool:
+        """A redirect within the site is no page of its own, until it leads somewhere else than it did."""
+        visit, sample = page.visit, page.sample
+        if not sample.is_alias or self._redirects.loops(visit.url):
+            return False
+        if visit.known and visit.known.state == State.GONE:
+            return not (visit.known.memory.not_found or self._redirects.leads_home(visit, sample.forward))
+        return not (page.difference and page.difference.edits)

@@ -1,0 +1,157 @@
+"""A page on its way through a run, as plain data."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from webmon.content.document import Capture, Document, Leads
+from webmon.detect.memory import NO_MEMORY, NO_RESULTS, PageMemory, StoredResults
+from webmon.diff.edits import Edit
+from webmon.noise.rule import Mark
+from webmon.noise.sifting import Noise
+from webmon.packing import pack, unpack
+
+
+class Change(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
+    ERROR = "error"
+
+
+NEWS = (Change.NEW, Change.CHANGED, Change.GONE)
+
+
+class State(StrEnum):
+    LIVE = "live"
+    ALIAS = "alias"  # redirects to another page of the site
+    GONE = "gone"
+    RETIRED = "retired"
+
+
+@dataclass(slots=True)
+class PageState:
+    """What is known of a page between runs."""
+
+    url: str
+    state: str = State.LIVE
+    depth: int = 0
+    status: int = 0
+    content_type: str = ""
+    title: str = ""
+    checksum: str = ""  # as reported: only a real change moves it
+    digest: str = ""  # names the body that the next read is compared with
+    reading_key: str = ""  # names the reader, filters and hooks that gave the next three
+    signature: str = ""  # the checksum of that body's content
+    packed_links: bytes = b""
+    forward: str | None = None
+    clock: float = 0  # the server's time when this content was served
+    etag: str = ""
+    last_modified: str = ""
+    read_at: float = 0  # the last full read, by our clock
+    skew: float = 0  # how far the server's clock was ahead of ours then
+    failures: int = 0  # runs in a row
+    suspect: bool = False  # served junk in the last run
+    memory: PageMemory = NO_MEMORY
+    results: StoredResults = NO_RESULTS
+
+    @property
+    def leads(self) -> Leads:
+        return unpack_leads(self.packed_links)
+
+
+def pack_leads(leads: Leads) -> bytes:
+    return pack("\0".join([*map("\n".join, leads[:3]), leads.wording]).rstrip("\0").encode())
+
+
+def unpack_leads(packed: bytes) -> Leads:
+    links, assets, buttons, wording = [*unpack(packed).decode().split("\0"), "", "", ""][:4]
+    return Leads(tuple(links.split()), tuple(assets.split()), tuple(buttons.split()), wording)
+
+
+@dataclass(slots=True)
+class Visit:
+    """A page that a run is to check, and what is stored of it."""
+
+    url: str
+    depth: int
+    known: PageState | None = None
+    linked: bool = True
+    is_start: bool = False  # or what the start redirects to
+    spelling: str = ""  # the address to ask for, where its link had fresh parameters
+    leads_on: bool = False  # its links would be followed
+    was_put_off: bool = False  # this is its second turn, at the end of the run
+    not_before: float = 0  # by the monotonic clock, like the next
+    sent_at: float | None = None
+    old_fields: list[str] | None = None  # the hooks' lines for the stored version, as today's hooks give them
+
+    @property
+    def stored(self) -> PageState | None:
+        """The version to compare with, which a page that is gone no longer has."""
+        return self.known if self.known and self.known.state != State.GONE else None
+
+
+@dataclass(frozen=True)
+class HookResult:
+    success: bool
+    values: dict[str, Any] | None  # None if the hook's conf dropped them
+    identities: set[str] = field(default_factory=set)  # values that must not come twice in a run
+
+
+@dataclass(slots=True)
+class Sample:
+    """One look at a page. Once it has been read, one with neither an error nor a document is the stored version."""
+
+    url: str
+    checked_at: float
+    status: int | None = None
+    error: str = ""
+    barred: bool = False  # by robots.txt
+    capture: Capture | None = None
+    document: Document | None = None
+    forward: str | None = None  # where it redirects to
+    refresh: str | None = None  # where a Refresh header leads
+    is_alias: bool = False  # it redirects to another page of the site
+    clock: float = 0  # the server's time when this content was served
+    skew: float = 0
+    etag: str = ""
+    last_modified: str = ""
+    headers: dict[str, str] = field(default_factory=dict)  # kept only for hooks
+    hook_results: dict[str, HookResult] = field(default_factory=dict)
+    results: StoredResults = NO_RESULTS  # the same, as they are stored
+
+    @property
+    def is_missing(self) -> bool:
+        return self.status in (404, 410)
+
+
+@dataclass(slots=True)
+class Difference:
+    """A sample set against the stored version, which is read again with today's filters."""
+
+    old: Document
+    new: Document
+    edits: list[Edit]
+    marks: list[list[Mark]]  # for each edit, what a rule could explain
+
+
+@dataclass(slots=True)
+class Verdict:
+    change: Change
+    sample: Sample  # the one that it goes by, which may be a later one than the page's
+    edits: list[Edit] = field(default_factory=list)
+    noise: list[Noise] = field(default_factory=list)
+    error: str = ""
+    suspect: bool = False  # the page served junk, which counts as a change if it is still there next time
+    memory: PageMemory | None = None  # None leaves it as it is
+
+
+@dataclass(slots=True)
+class Page:
+    visit: Visit
+    sample: Sample
+    depth_is_open: bool = False  # a shorter path to it may yet turn up
+    was_held: bool = False
+    difference: Difference | None = None
+    verdict: Verdict | None = None

@@ -1,0 +1,161 @@
+"""Gives each page its verdict."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from webmon.content.challenge import CHALLENGE, is_captcha_in_place_of
+from webmon.content.document import Document
+from webmon.content.filters import Filters
+from webmon.content.locate import selector_for
+from webmon.content.readers import read_stored
+from webmon.detect.comparing import Compare, HomePages
+from webmon.detect.health import SiteHealth
+from webmon.detect.memory import NO_MEMORY
+from webmon.detect.not_found import NotFoundProbe, whole_document
+from webmon.detect.outage import fingerprints, has_collapsed, is_hollow, loses_a_line
+from webmon.detect.outside import LiveSite, Redirects
+from webmon.detect.pages import Change, Difference, Page, Sample, Verdict, Visit
+from webmon.detect.reading import PageReader
+from webmon.detect.rechecking import MOST_EXTRA_REQUESTS, Rechecker
+from webmon.diff.edits import Edit
+from webmon.noise.restless import as_option, quieting_rule, track
+
+_NOT_FOUND = "broken link: the site's not-found page"
+_MOST_NOISE = 50  # entries kept for a page
+_MOST_HABITS = 100
+
+
+class Judge:
+    """`run_number` counts the site's runs from 1, the baseline. `was_there_before` tells an unstored page that is no news."""
+
+    def __init__(
+        self,
+        site: LiveSite,
+        reader: PageReader,
+        compare: Compare,
+        health: SiteHealth,
+        probe: NotFoundProbe,
+        homes: HomePages,
+        redirects: Redirects,
+        run_number: int,
+        was_there_before: Callable[[str, Document], bool],
+    ) -> None:
+        self._site, self._reader, self._compare, self._health = site, reader, compare, health
+        self._probe, self._homes, self._redirects = probe, homes, redirects
+        self._run_number, self._is_baseline, self._was_there_before = run_number, run_number == 1, was_there_before
+        self._rechecker = Rechecker(site, compare, health)
+
+    async def judge(self, page: Page) -> Verdict:
+        visit, sample = page.visit, page.sample
+        difference, budget = page.difference, MOST_EXTRA_REQUESTS
+        if page.was_held and self._health.why_down:
+            junk = difference is not None and has_collapsed(difference.old, difference.new)
+            return _error(sample, sample.error or f"the site is down: {self._health.why_down}", suspect=junk)
+        if sample.is_missing and visit.stored:
+            sample, budget = await self._site.ask_again(visit), budget - 1
+            if sample.is_missing:
+                return self._gone(visit, sample)
+            if not sample.error:
+                difference = page.difference = self._compare(visit, self._reader.stored_document(visit), sample)
+        if sample.error:
+            return _error(
+                sample, f"broken link: {sample.error}" if sample.is_missing and not visit.is_start else sample.error
+            )
+        if sample.is_alias and self._redirects.loops(visit.url):
+            return _error(sample, "the page redirects in a loop")
+        if not visit.stored:
+            return await self._newcomer(page, sample)
+        if not (difference and difference.edits):
+            return Verdict(Change.UNCHANGED, sample)
+        return await self._not_the_page(visit, sample, difference) or await self._differing(
+            page, sample, difference, budget
+        )
+
+    async def _newcomer(self, page: Page, sample: Sample) -> Verdict:
+        visit = page.visit
+        assert sample.document
+        if visit.known:  # it was gone
+            if self._redirects.leads_home(visit, sample.forward):
+                return _error(sample, "broken link: it redirects to the home page")
+            as_it_went = visit.known.memory.not_found == fingerprints(visit.url, sample.document)[0]
+            if as_it_went or await self._says_not_found(visit, sample):
+                return _error(sample, _NOT_FOUND)
+        elif self._is_baseline:
+            if not visit.is_start and await self._probe.learn(visit.url):
+                self._probe.observe(sample.document)
+        elif self._probe.is_worth_asking or self._health.is_new_target(visit.url):
+            not_found = await self._says_not_found(visit, sample)
+            if not_found or self._probe.redirects_to == visit.url:
+                return _error(sample, _NOT_FOUND)
+        if not (visit.known or self._is_baseline) and self._was_there_before(visit.url, sample.document):
+            return Verdict(Change.UNCHANGED, sample)
+        memory = replace(visit.known.memory if visit.known else NO_MEMORY, not_found=None)
+        text = "" if self._is_baseline else "\n".join(sample.document.lines)
+        return Verdict(Change.NEW, sample, [Edit("", text)] if text else [], memory=memory)
+
+    async def _not_the_page(self, visit: Visit, sample: Sample, difference: Difference) -> Verdict | None:
+        assert visit.known and sample.capture
+        old, new = difference.old, difference.new
+        if self._redirects.newly_leads_home(visit, sample):
+            return self._gone(visit, sample)
+        if is_captcha_in_place_of(old, sample.capture, new):
+            return _error(sample, CHALLENGE)
+        junk = ""
+        if has_collapsed(old, new) or (not visit.is_start and self._is_hollow(difference)):
+            junk = "the page has next to nothing on it"
+        elif self._health.is_shared(fingerprints(visit.url, new)):
+            junk = "several pages give this same page"
+        if not visit.is_start and loses_a_line(difference.edits) and await self._says_not_found(visit, sample):
+            if self._probe.is_familiar or visit.known.suspect or not junk:
+                return self._gone(visit, sample, not_found=fingerprints(visit.url, new)[0])
+        elif old.selected and new.selected is False:
+            return _error(sample, f"select no longer matches: {', '.join(self._reader.filters.select)}")
+        if junk and not visit.known.suspect:
+            return _error(sample, f"{junk}; it counts as changed if it stays so", suspect=True)
+        return None
+
+    def _is_hollow(self, difference: Difference) -> bool:
+        if difference.new.size >= difference.old.size:
+            return False
+        return is_hollow(
+            difference.old, difference.new, {line for home in self._homes.documents for line in home.lines}
+        )
+
+    async def _says_not_found(self, visit: Visit, sample: Sample) -> bool:
+        page = await self._probe.learn(visit.url)
+        if page is None:
+            return False
+        new = whole_document(sample)
+        if not visit.stored:
+            return page.matches(new)
+        old = read_stored(self._reader.stored_capture(visit.stored), Filters())
+        return not page.matches(old) and (page.matches(new) or page.has_replaced(old, new, self._homes.documents))
+
+    async def _differing(self, page: Page, sample: Sample, difference: Difference, budget: int) -> Verdict:
+        assert page.visit.known
+        sample, sifted = await self._rechecker.sift(page, sample, difference, budget)
+        remembered = page.visit.known.memory
+        habits = [*remembered.habits]
+        habits += sorted(sifted.habits.difference(habits))[:_MOST_HABITS]
+        restless, history = track(sifted.edits, remembered.differed, self._run_number)
+        if difference.new.selected is None and difference.new.opaque_size is None and sample.capture:
+            for edit in restless:
+                edit.rule = as_option(*quieting_rule(edit, partial(selector_for, sample.capture)))
+        return Verdict(
+            Change.CHANGED if sifted.edits else Change.UNCHANGED,
+            sample,
+            sifted.edits,
+            sifted.noise[:_MOST_NOISE],
+            memory=replace(remembered, habits=habits[-_MOST_HABITS:], differed=history),
+        )
+
+    def _gone(self, visit: Visit, sample: Sample, not_found: str | None = None) -> Verdict:
+        assert visit.known
+        memory = replace(visit.known.memory, not_found=not_found)
+        text = "\n".join(self._reader.stored_document(visit).lines)
+        return Verdict(Change.GONE, sample, [Edit(text, "")] if text else [], memory=memory)
+
+
+def _error(sample: Sample, why: str, suspect: bool = False) -> Verdict:
+    return Verdict(Change.ERROR, sample, error=why, suspect=suspect)

@@ -1,0 +1,1 @@
+"""Two documents to their edits, line by line and word by word."""

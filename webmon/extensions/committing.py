@@ -1,0 +1,26 @@
+"""Ends a run in the store, for webmon's spiders and for the add-on."""
+
+from scrapy.crawler import Crawler
+
+from webmon.detect.pages import NEWS
+from webmon.report.records import write_due_records
+from webmon.signals import run_closed, run_stored
+from webmon.store.history import History
+from webmon.store.rows import Outcome
+from webmon.store.staging import Ending, Staging
+
+
+def commit(crawler: Crawler, staging: Staging, ending: Ending) -> None:
+    """Frees the site's lock whatever happens. Raises WebmonError if the store cannot be written to."""
+    database = staging.lock.database
+    history = History(database)
+    try:
+        staging.end(ending)
+        if staging.owes_a_record:
+            write_due_records(history, staging.site.id, database.home)
+        has_news = any(ending.counts[change] for change in NEWS) and not staging.baseline
+        uneventful = ending.outcome == Outcome.FINISHED and not has_news
+        crawler.signals.send_catch_log(run_stored, history=history, run_id=staging.run_id, uneventful=uneventful)
+    finally:
+        staging.lock.release()
+        crawler.signals.send_catch_log(run_closed, run_id=staging.run_id)

@@ -1,0 +1,162 @@
+"""Opens the store and each site's run, hands the run's parts to the other components, and commits it."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from webmon.config import Config
+from webmon.crawl.arguments import Arguments
+from webmon.crawl.schedule import Reach
+from webmon.errors import WebmonError
+from webmon.extensions.committing import commit
+from webmon.extensions.feeds import CheckedFeedExporter
+from webmon.extensions.site_run import SiteRun
+from webmon.handlers.chromium import configure_browser
+from webmon.signals import run_opened
+from webmon.store.database import Database
+from webmon.store.hints import Hint
+from webmon.store.hosts import Hosts
+from webmon.store.rows import Outcome
+from webmon.store.site_lock import SiteLock
+from webmon.store.staging import Staging
+
+if TYPE_CHECKING:
+    from webmon.hooks.loading import HookSpec
+    from webmon.hooks.setup import HookSetup
+
+
+class Runs:
+    """It serves a spider that has a `prepare_runs` method, and gives itself to that."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self.config = Config.load(crawler.settings)
+        self._open: dict[int, SiteRun] = {}
+        self._close_reason = ""
+        self._browser_trouble = "The browser was not started, since this watch is newer than the run."
+        self._hook_setup: HookSetup | None = None
+        self.hook_trouble = ""  # why the hooks could not be loaded
+        self.outcomes: Counter[Outcome] = Counter()
+        self.stored: list[int] = []  # the runs' ids
+        self.problems: list[str] = []  # those that the store could not be told of
+        self.queued = 0  # deliveries
+        if self.config.hooks:
+            self._load_hooks()
+        crawler.signals.connect(self._on_closed, signals.spider_closed)
+        crawler.signals.connect(self._on_stopped, signals.engine_stopped)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        prepare = getattr(crawler.spider, "prepare_runs", None)
+        if prepare is None:
+            raise NotConfigured
+        runs = cls(crawler)
+        prepare(runs)
+        return runs
+
+    def _load_hooks(self) -> None:
+        from webmon.hooks.setup import HookSetup
+
+        try:
+            self._hook_setup = HookSetup(self._crawler, self.config)
+        except WebmonError as error:
+            self.hook_trouble = str(error)
+
+    @property
+    def hooks(self) -> "list[HookSpec]":
+        return self._hook_setup.specs if self._hook_setup else []
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self.config.home, self.config.database_url)
+
+    @cached_property
+    def _hosts(self) -> Hosts:
+        return Hosts(self.database)
+
+    def configure_browser(self) -> None:
+        try:
+            configure_browser(self._crawler.settings, self.config)
+        except WebmonError as error:
+            self._browser_trouble = str(error)
+            raise
+        self._browser_trouble = ""
+
+    def open(
+        self, lock: SiteLock, arguments: Arguments, depth: int, concurrency: int = 0, named: list[Hint] | None = None
+    ) -> SiteRun:
+        """Takes the lock over. With `named`, only those pages are checked."""
+        try:
+            staging = Staging(lock, arguments.start, arguments.as_given() | {"depth": depth})
+        except WebmonError:
+            lock.release()
+            raise
+        config, hooks = self.config, self._hook_setup
+        if staging.site.public:
+            config, hooks = replace(config, max_pages=config.public_max_pages), None
+        window = concurrency or 2 * self._crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        reach = Reach(depth, window, hooks is None or hooks.follow_links, named)
+        run = self._open[staging.run_id] = SiteRun(self._crawler, config, staging, self._hosts, arguments, reach, hooks)
+        return run
+
+    async def begin(self, run: SiteRun) -> None:
+        """What cannot be set up is the run's fault, before any page is asked for."""
+        access, start = run.access, run.arguments.start
+        self._crawler.signals.send_catch_log(
+            run_opened,
+            run_id=run.id,
+            status=access.status,
+            reader=run.reader,
+            detector=run.detector,
+            recorder=run.recorder,
+            dispatcher=run.dispatcher,
+            hooks=run.hooks,
+        )
+        try:
+            access.session.sign_in(start, access.credentials.set_cookie_headers(start))
+            if access.renders and self._browser_trouble:
+                raise WebmonError(self._browser_trouble)
+            if self.hook_trouble and not access.public:  # each run fails, so that the subscribers hear of it
+                raise WebmonError(self.hook_trouble)
+            if run.hooks:
+                await run.hooks.start()
+        except WebmonError as error:
+            access.status.fail(str(error))
+
+    def end(self, run: SiteRun, stopped_by: str = "", due_at: dict[int, float] | None = None) -> None:
+        del self._open[run.id]
+        ending = run.ending(stopped_by)
+        ending.due_at = due_at or {}
+        run.detector.held.close()
+        try:
+            commit(self._crawler, run.staging, ending)
+        except WebmonError as error:
+            self.fail(str(error))
+        else:
+            self.outcomes[ending.outcome] += 1
+            self.stored.append(run.id)
+        self.queued += run.staging.queued
+
+    def fail(self, problem: str) -> None:
+        self.outcomes[Outcome.FAILED] += 1
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    async def _on_closed(self, reason: str) -> None:
+        self._close_reason = reason
+        for run in list(self._open.values()):
+            await run.stop_hooks()
+
+    def _on_stopped(self) -> None:
+        """Commits the runs that are still open. The feeds are closed by now, so a failed one is known."""
+        feeds = self._crawler.get_extension(CheckedFeedExporter)
+        for run in list(self._open.values()):
+            if feeds and feeds.failure:
+                run.access.status.fail(feeds.failure)
+            self.end(run, stopped_by="" if self._close_reason == "finished" else self._close_reason)
+        self.database.close()

@@ -1,0 +1,174 @@
+"""Builds the parts of one site's run and wires them together. No part knows this whole."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from scrapy.crawler import Crawler
+
+from webmon.config import Config
+from webmon.content.urls import origin_of
+from webmon.crawl.access import Access, RunStatus
+from webmon.crawl.arguments import Arguments
+from webmon.crawl.coverage import coverage_notes
+from webmon.crawl.dispatcher import Dispatcher
+from webmon.crawl.fresh_trial import FreshTrial
+from webmon.crawl.route import Route
+from webmon.crawl.schedule import Reach, Schedule
+from webmon.crawl.session import Session
+from webmon.detect.comparing import HomePages, compare
+from webmon.detect.detector import Circumstances, Detector
+from webmon.detect.health import SiteHealth
+from webmon.detect.memory import SiteMemory
+from webmon.detect.not_found import NotFoundProbe
+from webmon.detect.pages import Sample, Visit
+from webmon.detect.reading import PageReader
+from webmon.detect.verdicts import Judge
+from webmon.noise.vocabulary import load_vocabulary
+from webmon.sampling import Sampler
+from webmon.store.hosts import Hosts
+from webmon.store.recorder import Recorder
+from webmon.store.rows import Outcome
+from webmon.store.staging import Ending, Staging
+
+if TYPE_CHECKING:
+    from webmon.hooks.running import RunHooks
+    from webmon.hooks.setup import HookSetup
+
+_LANGUAGE = "en, *;q=0.5"
+
+
+class SiteRun:
+    def __init__(
+        self,
+        crawler: Crawler,
+        config: Config,
+        staging: Staging,
+        hosts: Hosts,
+        arguments: Arguments,
+        reach: Reach,
+        hook_setup: "HookSetup | None",
+    ) -> None:
+        self._crawler, self._config, self._began_at = crawler, config, time.time()
+        self.id, self.staging, self.arguments = staging.run_id, staging, arguments
+        memory, credentials = staging.memory, arguments.credentials
+
+        self._route = route = Route(arguments, memory.route)
+        self.schedule = schedule = Schedule(arguments, config, reach, staging, route)
+        if schedule.is_partial:
+            schedule.add_named(takes_new_pages=not staging.site.public)
+        self.access = access = Access(
+            origin=origin_of(arguments.start),
+            credentials=credentials,
+            public=staging.site.public,
+            language=config.accept_language or memory.language or _LANGUAGE,
+            renders=arguments.filters.render,
+            rules=route.rules,
+            is_on_site=route.is_on_site,
+            address_of=schedule.fresh.address,
+            hosts=hosts,
+            status=RunStatus(),
+            session=Session(only_to=origin_of(arguments.start) if credentials else ""),
+        )
+        self.reader = PageReader(arguments.filters, staging, hook_setup.marks if hook_setup else ())
+        self.hooks: RunHooks | None = None
+        run_hooks: Callable[[Visit, Sample], Awaitable[None]] | None = None
+        if hook_setup:
+            self.hooks, run_hooks = hook_setup.for_run(arguments.start, access, self.reader, route, schedule.frontier)
+        self.sampler = Sampler(crawler, access, self.reader, route, schedule.may_follow, run_hooks)
+        self.fresh_trial = FreshTrial(self.sampler, schedule.fresh, schedule.frontier.would_follow)
+        self._health = SiteHealth()
+        self.detector = self._new_detector()
+        keeps_every_body = bool(arguments.filters or hook_setup)
+        self.recorder = Recorder(staging, config.unlinked_days, self.reader.key, keeps_every_body)
+        self.dispatcher = Dispatcher(schedule, self.detector, self._health, self.recorder, access.clock, access.status)
+
+    def _new_detector(self) -> Detector:
+        route, site, memory, access = self._route, self.sampler, self.staging.memory, self.access
+        comparing = partial(compare, vocabulary=partial(load_vocabulary, self._config.home / "cache"))
+        homes = HomePages(self.staging, route.entrances)
+        self._probe = NotFoundProbe(site, homes, memory, route.rules.would_act, sparing=self.schedule.is_partial)
+        judge = Judge(
+            site,
+            self.reader,
+            comparing,
+            self._health,
+            self._probe,
+            homes,
+            route,
+            memory.runs + 1,
+            self.schedule.was_there_before,
+        )
+        circumstances = Circumstances(
+            is_baseline=self.staging.baseline,
+            has_hooks=self.hooks is not None,
+            has_session=lambda: bool(access.credentials or access.session.needed),
+        )
+        return Detector(self.reader, comparing, judge, self._health, homes, route, circumstances, self._config.home)
+
+    async def read_sitemaps(self) -> None:
+        from webmon.sitemaps import add_sitemap_pages
+
+        if not self.schedule.is_partial:
+            await add_sitemap_pages(self._crawler, self.access, self._route, self.schedule, self._config.max_pages)
+
+    async def stop_hooks(self) -> None:
+        if self.hooks:
+            await self.hooks.stop()
+
+    def ending(self, stopped_by: str) -> Ending:
+        """Says how the run ended. Only one that got to its end moves the site's baseline."""
+        partial_run, counts = self.schedule.is_partial, self.recorder.counts
+        if self.access.status.fault:
+            return Ending.without_result(Outcome.FAILED, self.access.status.fault, partial_run)
+        if stopped_by:
+            return Ending.without_result(Outcome.INTERRUPTED, f"The run was stopped ({stopped_by}).", partial_run)
+        if self._health.why_down:
+            why = f"The site is down: {self._health.why_down}."
+            return Ending.without_result(Outcome.DOWN, why, partial_run, errors=counts["error"])
+        if not self.dispatcher.is_complete:
+            why = "A fault in webmon: the run ended with pages unchecked."
+            return Ending.without_result(Outcome.FAILED, why, partial_run)
+        return Ending(
+            Outcome.FINISHED,
+            counts,
+            self._notes(),
+            self._memory(),
+            self.recorder.alerts,
+            *self.recorder.site_pass(),
+            passed_over=self.schedule.passed_over,
+            partial=partial_run,
+        )
+
+    def _memory(self) -> SiteMemory:
+        before, schedule = self.staging.memory, self.schedule
+        return SiteMemory(
+            runs=before.runs + 1,
+            route=self._route.hops,
+            hooks=[pool.spec.name for pool in self.hooks.pools] if self.hooks else [],
+            depth=schedule.reach.depth_limit,
+            cut_at=int(self._began_at) if any(schedule.frontier.past_the_depth()) else 0,
+            not_found=self._probe.memory,
+            catch_all=self._probe.is_catch_all,
+            language=before.language,
+            fresh=schedule.fresh.memory,
+            unread=schedule.latecomers.memory,
+        )
+
+    def _notes(self) -> list[str]:
+        notes = [*self.access.status.notes]
+        if self.schedule.is_partial:
+            return [*notes, "Only the pages that a notice named were checked."]
+        if self.detector.selects_nothing:
+            notes.append("select matches nothing on any page, so nothing is being watched.")
+        if self.detector.shells and not self.access.public:
+            notes.append(f"Pages that are empty but for scripts: {self.detector.shells:,}. Try render=1 (--render).")
+        if unread := self.dispatcher.left_unread:
+            by = "Delta mode" if self._crawler.settings.getbool("DELTAFETCH_ENABLED") else "A spider middleware"
+            notes.append(f"{by} skipped {unread:,} known pages; edits to them are not seen.")
+        return [
+            *notes,
+            *coverage_notes(self.schedule, self.dispatcher.dropped, self.staging.baseline),
+            *self.recorder.notes(),
+        ]

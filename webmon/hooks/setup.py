@@ -1,0 +1,36 @@
+"""A crawl's hooks, loaded once. Each of its sites' runs gets its own instances."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from scrapy.crawler import Crawler
+
+from webmon.config import Config
+from webmon.crawl.access import Access
+from webmon.crawl.frontier import Frontier
+from webmon.crawl.route import Route
+from webmon.detect.pages import Sample, Visit
+from webmon.detect.reading import PageReader
+from webmon.hooks.extraction import add_results
+from webmon.hooks.loading import load_hooks
+from webmon.hooks.running import RunHooks
+from webmon.hooks.services import HookSite
+from webmon.hooks.threads import Executor
+
+
+class HookSetup:
+    def __init__(self, crawler: Crawler, config: Config) -> None:
+        self._crawler, self._config, self._executor = crawler, config, Executor(config.hook_timeout)
+        self.specs = load_hooks(config)
+        self.marks = [f"{spec.mark} {spec.wanted}" for spec in self.specs]
+        self.follow_links = all(spec.cls.follow_links for spec in self.specs)
+
+    def for_run(
+        self, start: str, access: Access, reader: PageReader, route: Route, frontier: Frontier
+    ) -> tuple[RunHooks, Callable[[Visit, Sample], Awaitable[None]]]:
+        """The run's hooks, and what adds their results to a page that is asked for again."""
+        loop = asyncio.get_event_loop()
+        site = HookSite(self._crawler, loop, start, access, route.open_to_hooks, frontier.add, reader.stored_capture)
+        hooks = RunHooks(self._config, self.specs, self._executor, site)
+        return hooks, partial(add_results, hooks, first_look=False)

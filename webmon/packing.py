@@ -1,0 +1,21 @@
+"""Compression for what is stored or kept aside."""
+
+import sys
+
+from webmon.errors import WebmonError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+
+def pack(data: bytes) -> bytes:
+    return zstd.compress(data) if data else b""
+
+
+def unpack(data: bytes) -> bytes:
+    try:
+        return zstd.decompress(data) if data else b""
+    except zstd.ZstdError:
+        raise WebmonError("The database is damaged: a stored page cannot be unpacked.") from None

@@ -1,0 +1,170 @@
+"""Turns verdicts into the rows that a run stages."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+
+from webmon.detect.memory import NO_MEMORY, Moment, PageMemory
+from webmon.detect.pages import Change, Page, PageState, Sample, State, Verdict, Visit, pack_leads
+from webmon.detect.site_pass import Findings, site_pass
+from webmon.diff.edits import Edit
+from webmon.store.announcing import TOLD_AFTER
+from webmon.store.rows import Alert, ChangeRecord, Section
+from webmon.store.staging import Staging
+
+DAY = 86_400
+_NAMED = 5  # retired pages named in the summary
+
+
+class Recorder:
+    def __init__(self, staging: Staging, unlinked_days: int, reading_key: str, keeps_every_body: bool) -> None:
+        self._staging = staging
+        self._unlinked_days = unlinked_days
+        self._reading_key = reading_key
+        self._keeps_every_body = keeps_every_body
+        self._retired: list[str] = []
+        self._changed: dict[str, tuple[str, list[Edit]]] = {}
+        self.alerts: list[Alert] = []
+        self.counts = Counter(dict.fromkeys(map(str, Change), 0))
+
+    def record(self, page: Page, verdict: Verdict) -> None:
+        visit, sample = page.visit, page.sample
+        self._note_alerts(visit, verdict)
+        state = self._stage_state(visit, verdict)
+        self.counts[verdict.change] += 1
+        self._staging.show_progress(self.counts)
+        if verdict.change != Change.UNCHANGED or verdict.noise:
+            title = state.title if state else ""
+            if verdict.change == Change.CHANGED:
+                self._changed[visit.url] = title, verdict.edits
+            self._staging.stage_change(
+                ChangeRecord(
+                    visit.url,
+                    verdict.change,
+                    sample.checked_at,
+                    visit.depth,
+                    title,
+                    verdict.error,
+                    verdict.edits,
+                    verdict.noise,
+                )
+            )
+
+    def site_pass(self) -> tuple[Findings, dict[str, Section]]:
+        """The findings, and where the pages with no steady edit of their own are then listed."""
+        findings, folded = site_pass(self._changed)
+        restless = {url for url in folded if any(edit.rule for edit in self._changed[url][1])}
+        return findings, {url: Section.RESTLESS if url in restless else Section.NONE for url in folded}
+
+    def _note_alerts(self, visit: Visit, verdict: Verdict) -> None:
+        """What used to work is told of after two failures in a row, and again when it recovers."""
+        known = visit.stored
+        if known is None or verdict.change == Change.GONE:
+            return
+        if (known.failures + 1 == TOLD_AFTER) if verdict.error else (known.failures >= TOLD_AFTER):
+            self.alerts.append(Alert(visit.url, visit.depth, "page", verdict.error))
+        if verdict.error:
+            return
+        failed = known.memory.hook_failures
+        failing = {}
+        for name, result in verdict.sample.hook_results.items():
+            if not result.success and name in known.results.hooks:
+                failing[name] = min(failed.get(name, 0), TOLD_AFTER) + 1
+            if failing.get(name) == TOLD_AFTER or (result.success and failed.get(name, 0) >= TOLD_AFTER):
+                self.alerts.append(
+                    Alert(visit.url, visit.depth, f"hook {name}", "" if result.success else "it gives no result")
+                )
+        if failing != failed:
+            verdict.memory = replace(verdict.memory or known.memory, hook_failures=failing)
+
+    def record_alias(self, page: Page) -> None:
+        self._stage_state(page.visit, Verdict(Change.UNCHANGED if page.visit.stored else Change.NEW, page.sample))
+
+    def record_skip(self, visit: Visit, skew: float) -> None:
+        assert visit.known
+        unread = Verdict(Change.UNCHANGED, Sample(visit.url, time.time(), skew=skew))
+        self._stage_state(visit, unread)
+
+    def has_been_unlinked_too_long(self, known: PageState, skew: float) -> bool:
+        since = known.memory.unlinked
+        return since is not None and time_since(since.at, since.skew, skew) >= self._unlinked_days * DAY
+
+    def retire(self, known: PageState, quietly: bool) -> None:
+        self._staging.stage_page(replace(known, state=State.RETIRED))
+        if not quietly:
+            self._retired.append(known.url)
+
+    def notes(self) -> list[str]:
+        if not self._retired:
+            return []
+        more = f" and {len(self._retired) - _NAMED:,} more" if len(self._retired) > _NAMED else ""
+        named = ", ".join(self._retired[:_NAMED])
+        return [f"Retired after {self._unlinked_days} days with no link to them: {named}{more}"]
+
+    def _stage_state(self, visit: Visit, verdict: Verdict) -> PageState | None:
+        """Writes nothing for a page of which nothing new is known."""
+        known, sample = visit.known, verdict.sample
+        if known is None and verdict.change == Change.ERROR:
+            return None
+        state = replace(known, url=visit.url) if known else PageState(visit.url)
+        state.depth, state.suspect = visit.depth, verdict.suspect
+        state.memory = _memory(visit, verdict)
+        if verdict.change == Change.ERROR:
+            state.failures += state.state != State.GONE
+        elif verdict.change == Change.GONE:
+            state.state, state.failures = State.GONE, 0
+        else:
+            state.state, state.failures = State.ALIAS if sample.is_alias else State.LIVE, 0
+            is_version = known is None or known.url != visit.url or verdict.change != Change.UNCHANGED
+            if is_version or self._is_worth_keeping(state, verdict):
+                self._take_in(state, sample, displaces=known is not None)
+            if verdict.change != Change.UNCHANGED or known is None:
+                state.checksum = state.signature
+            if is_version:
+                self._staging.stage_version(state)
+            same_body = sample.capture is not None and sample.capture.digest == state.digest
+            if same_body or (
+                sample.capture and (sample.etag, sample.last_modified) == (state.etag, state.last_modified)
+            ):
+                state.etag, state.last_modified = sample.etag, sample.last_modified
+                if (sample.etag or sample.last_modified) and sample.status != 304:
+                    state.read_at, state.skew = sample.checked_at, sample.skew
+        if state != known:
+            self._staging.stage_page(state)
+        return state
+
+    def _is_worth_keeping(self, state: PageState, verdict: Verdict) -> bool:
+        """Whether an unchanged page's body should replace the one that the next run compares with.
+
+        After noise it never does: what was set aside by mistake then comes up again.
+        """
+        sample = verdict.sample
+        if sample.document is None or verdict.noise:
+            return False
+        if self._keeps_every_body or sample.etag or sample.last_modified:
+            return True
+        read = (self._reading_key, sample.document.checksum, sample.document.leads)
+        return read != (state.reading_key, state.signature, state.leads)
+
+    def _take_in(self, state: PageState, sample: Sample, displaces: bool) -> None:
+        capture, document = sample.capture, sample.document
+        assert capture and document
+        self._staging.stage_body(capture, displaces)
+        if document.checksum != state.signature:
+            state.clock = sample.clock
+        state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
+        state.reading_key, state.signature, state.title = self._reading_key, document.checksum, document.title
+        state.packed_links, state.forward = pack_leads(document.leads), document.forward
+        state.results = sample.results
+
+
+def time_since(moment: float, skew_then: float, skew_now: float) -> float:
+    """Gives the seconds since a moment, by our clock or the server's, whichever has run further."""
+    return time.time() - moment + max(0, skew_now - skew_then)
+
+
+def _memory(visit: Visit, verdict: Verdict) -> PageMemory:
+    memory = verdict.memory or (visit.known.memory if visit.known else NO_MEMORY)
+    if visit.linked == (memory.unlinked is None):
+        return memory
+    return replace(memory, unlinked=None if visit.linked else Moment(verdict.sample.checked_at, verdict.sample.skew))
