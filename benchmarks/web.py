@@ -94,7 +94,7 @@ def fill(database: Database) -> None:
                 version["digest"] = captures[run_id // SITES].digest
                 connection.execute(insert(schema.versions), [version | {"url": url} for url in urls])
         connection.execute(schema.deliveries.update().values(state=Delivered.FAILED))
-        blank = {each.name: each.type.python_type() for each in schema.pages.c if not each.nullable}
+        blank = {each.key: each.type.python_type() for each in schema.pages.c if not each.nullable}
         page = blank | {"site_id": 1, "state": "live", "status": 200}
         connection.execute(insert(schema.pages), [page | {"url": url} for url in urls])
 

@@ -72,3 +72,8 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("TESTS_MAY_NOT_SKIP"):
         report.outcome = "failed"
     return report
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a server or a pause, so each core can serve two."""
+    return min(8, 2 * (os.cpu_count() or 1))

@@ -18,7 +18,8 @@ class RepeatableProcess(AsyncCrawlerProcess):
 
     def __init__(self, settings):
         settings.set("TWISTED_REACTOR_ENABLED", False, "cmdline")
-        super().__init__(settings, install_root_handler=False)
+        settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
+        super().__init__(settings)
 
     def start(self):
         super().start(install_signal_handlers=False)
@@ -57,7 +58,7 @@ def captured(action, environment, folder, given=""):
             patch.dict(os.environ, {name: str(value) for name, value in environment.items()}, clear=True),
             patch("sys.stdin", io.TextIOWrapper(io.BytesIO(given.encode()), "utf-8")),
             patch("webmon.launch.AsyncCrawlerProcess", RepeatableProcess),
-            patch("webmon.launch.gc"),
+            patch("webmon.collector.gc"),
             chdir(folder),
             redirect_stdout(out),
             redirect_stderr(err),

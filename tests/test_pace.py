@@ -128,6 +128,7 @@ def test_a_section_that_hangs_hides_no_other_page(site, webmon):
     site.pages = {"/": page("", *hanging, *others)} | others | dict.fromkeys(hanging, Answer("", wait=30))
     crawl = webmon.crawl(site.url(), DOWNLOAD_TIMEOUT=3)
     assert crawl.verdicts == {"/": "new", "/en/news/a": "new"} | dict.fromkeys(hanging, "error")
+    assert "no full answer within 3 s (DOWNLOAD_TIMEOUT)" in {crawl[path]["error"] for path in hanging}
 
 
 def test_a_hanging_page_holds_up_no_depth_and_its_shorter_paths_still_count(site, webmon):

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from webmon.collector import collect_seldom
 from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.launch import crawl_settings, new_process, run_spider
@@ -30,6 +31,7 @@ def _report(order: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
+    collect_seldom()
     try:
         answer: dict[str, Any] = {"report": _report(json.load(sys.stdin))}
     except WebmonError as error:

@@ -10,3 +10,8 @@ def add_components(settings: BaseSettings, name: str, components: Mapping[str, o
     missing = {key: value for key, value in components.items() if key not in named}
     # One above what is there, or Scrapy would put that back when it merges the settings of its process.
     settings.set(name, present | missing, (settings.getpriority(name) or 0) + 1)
+
+
+def drop_unimported(settings: BaseSettings, name: str, component: str) -> None:
+    """Takes out one of Scrapy's default components that is slow to import. Set to None, it would still be imported."""
+    settings[f"{name}_BASE"].pop(component, None)

@@ -1,6 +1,5 @@
 """Runs one of webmon's spiders to its end, for `scrapy crawl`, the `webmon` command and `webmon.check` alike."""
 
-import gc
 import logging
 import sys
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import BaseSettings, Settings
 
+from webmon.collector import spare_what_is_loaded
 from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
@@ -62,10 +62,9 @@ def run_spider(process: AsyncCrawlerProcess, spider: str | type[Spider], argumen
     try:
         crawler = process.create_crawler(spider)
         crawling = process.crawl(crawler, **arguments)
-        # What is loaded by now lives to the end, and a crawl makes few cycles: spare the collector both.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
+        spare_what_is_loaded()
         process.start()
+        spare_what_is_loaded()
         if not crawling.done():  # a second Ctrl-C
             return Result(INTERRUPTED)
         crawling.result()

@@ -18,7 +18,8 @@ REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def header(response: Response, name: bytes) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1").strip()
+    values = dict.get(response.headers, name.title())  # Headers.get is slow for one that is not there
+    return values[-1].decode("latin-1").strip() if values else ""
 
 
 def redirect_target(response: Response) -> str | None:
@@ -27,8 +28,8 @@ def redirect_target(response: Response) -> str | None:
 
 
 def refresh_address(response: Response) -> str | None:
-    said = response.headers.get(b"Refresh")
-    target = refresh_target(_quoted(said)) if said else ""
+    said = header(response, b"Refresh")
+    target = refresh_target(_quoted(said.encode("latin-1"))) if said else ""
     return normalise(resolve(response.url, target) or "") if target else None
 
 

@@ -43,13 +43,15 @@ COMPRESSION_ENABLED = False  # the handler unpacks, and notices a stream that wa
 METAREFRESH_ENABLED = False  # a page that refreshes is a page
 REFERRER_POLICY = "no-referrer"  # a page is asked for in its turn, not by the page that links to it
 
-# Scrapy's robots, redirect and cookie middlewares serve any other request. Ours serve those of a run.
+# Scrapy's robots and redirect middlewares serve any other request. Ours serve those of a run.
 DOWNLOADER_MIDDLEWARES = {
     "webmon.middlewares.robots.RobotsMiddleware": 110,
     "webmon.middlewares.rendering.RenderingMiddleware": 150,
     "webmon.middlewares.conditional.ConditionalMiddleware": 200,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,  # a run has its own credentials
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,  # the handlers keep the limit
     "webmon.middlewares.redirects.RedirectMiddleware": 610,
-    "webmon.middlewares.cookies.CookieMiddleware": 705,
+    "webmon.middlewares.cookies.CookieMiddleware": 700,
     "webmon.middlewares.credentials.CredentialsMiddleware": 710,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
     "webmon.middlewares.proxy.ProxyMiddleware": 750,
@@ -57,10 +59,12 @@ DOWNLOADER_MIDDLEWARES = {
 }
 SPIDER_MIDDLEWARES = {
     "webmon.middlewares.turns.TurnMiddleware": 1,
+    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,  # start requests are not queued apart
     "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.hooks.HookMiddleware": 300,
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "webmon.middlewares.depth.DepthMiddleware": 900,
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,  # a run copies no request's meta
 }
 # First, so that a pipeline at one of the usual places sees each page once, with its verdict.
 ITEM_PIPELINES = {
@@ -78,7 +82,12 @@ EXTENSIONS = {
 }
 
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"csv": "webmon.exporters.SafeCsvExporter", "rupinfo": "webmon.exporters.RupinfoExporter"}
+FEED_EXPORTERS = {
+    "json": "webmon.exporters.JsonExporter",
+    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "webmon.exporters.JsonLinesExporter"),
+    "csv": "webmon.exporters.SafeCsvExporter",
+    "rupinfo": "webmon.exporters.RupinfoExporter",
+}
 
 # Standard output may be the feed. Also "stdout"; "news", to leave out runs with none; "failure"; and "none".
 SUMMARY = "stderr"
@@ -88,6 +97,8 @@ LOG_VERSIONS: list[str] = []
 
 # Speed: the run orders the pages itself, and each response gives one item.
 CONCURRENT_ITEMS = 1
+URLLENGTH_LIMIT = 0  # the frontier has the same limit
+DOWNLOADER_STATS = False  # it writes every request out once more, to measure it
 SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
 SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
 WARN_ON_GENERATOR_RETURN_VALUE = False

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from webmon.detect.pages import Page, Visit
-
 TURN = "webmon_turn"  # in a response's meta
 
 
@@ -11,9 +9,8 @@ class Turn:
     """The spider fills it in. TurnMiddleware, which sees the output last, tells it what got through."""
 
     def __init__(self) -> None:
-        self.visits: dict[str, Visit] = {}  # given as requests, and not yet seen to get through
-        self.pages: list[Page] = []  # given as items
-        self.on_end: Callable[[Turn], None] | None = None
+        self.not_through: set[int] = set()  # the id() of each visit given as a request, until it is seen to get through
+        self.on_end: list[Callable[[], None]] = []
         self._items = 0  # in the pipelines
         self._is_giving = True
 
@@ -29,6 +26,5 @@ class Turn:
         self._end_if_over()
 
     def _end_if_over(self) -> None:
-        if not (self._is_giving or self._items) and self.on_end:
-            on_end, self.on_end = self.on_end, None
-            on_end(self)
+        while self.on_end and not (self._is_giving or self._items):
+            self.on_end.pop(0)()

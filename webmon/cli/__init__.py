@@ -8,6 +8,7 @@ import typer
 
 from webmon.cli import check, hook, mirror, pages, prune, report, rup, service, watch
 from webmon.cli.options import complain
+from webmon.collector import collect_seldom
 from webmon.errors import WebmonError
 from webmon.version import __version__
 
@@ -35,6 +36,7 @@ def _webmon(
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron may give an ASCII locale
     try:

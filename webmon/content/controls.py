@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
@@ -16,6 +17,7 @@ _SCRIPTED = frozenset(
 _TELLING = _SCRIPTED | {*_METHODS, "onclick"}
 _ASKS_FIRST = re.compile(r"confirm\w*\s*\(|\.submit\s*\(", re.IGNORECASE)
 _NAMES_A_THING = re.compile(r"\?|/\d+(?:/|$)")
+_names_a_thing = lru_cache(maxsize=4_096)(_NAMES_A_THING.search)  # most links are on every page
 _TITLE = re.compile(r"(?:[?&](?:title|id|tag)=|/wiki/|/(?:index|doku)\.php/)([^&?]+)$")
 _LONGEST_LABEL = 60  # characters
 _MOST_WORDS = 4
@@ -24,7 +26,7 @@ _MOST_WORDS = 4
 def is_button(node: LexborNode, attributes: Mapping[str, str | None], address: str, signed_in: bool) -> bool:
     if not _TELLING.isdisjoint(attributes) and _is_scripted(attributes):
         return True
-    if not (signed_in or _NAMES_A_THING.search(address)):
+    if not (signed_in or _names_a_thing(address)):
         return False
     labels = [node.text().strip(), attributes.get("title"), attributes.get("aria-label")]
     if not labels[0] and (icon := node.css_first("img[alt]")):
@@ -49,6 +51,6 @@ def _is_an_order(label: str, address: str, signed_in: bool) -> bool:
         return False  # a wiki's link to its article of that name
     if phrase in COMMANDS:
         return True
-    if not (signed_in and _NAMES_A_THING.search(address)):
+    if not (signed_in and _names_a_thing(address)):
         return False
     return phrase in TRANSITIVE or not COMMANDS.isdisjoint((words[0], words[-1], "".join(words[:2])))

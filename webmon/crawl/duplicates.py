@@ -21,11 +21,12 @@ class Duplicates:
         if not wording:
             return
         path, _, query = url[len(origin_of(url)) :].partition("?")
-        numbered = wording
-        if own := set(_NUMBER.findall(f"{path} {query}")):  # a calendar's page names its month, and says no more
+        numbered, patterns = wording, _patterns(path, query)
+        # A calendar's page names its month, and says no more.
+        if patterns and (own := set(_NUMBER.findall(f"{path} {query}"))):
             numbered = wording_of(document.lines, lambda text: _NUMBER.sub(lambda n: "" if n[0] in own else n[0], text))
         self._copies.update({wording, numbered})
-        for pattern in _patterns(path, query):
+        for pattern in patterns:
             self._families[pattern].append((wording, numbered))
 
     def largest(self) -> tuple[str, int] | None:

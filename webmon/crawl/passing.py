@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
+from functools import cached_property
 
 from webmon.content.urls import WEB_SCHEMES
 from webmon.crawl.actions import has_token, has_unknown_order, has_verb, without_tokens
@@ -21,14 +22,21 @@ class LinkRules:
     """What an address alone says. The start is read whatever it says, and views like it are the user's subject."""
 
     def __init__(self, start: str, signed_in: bool, allow: Iterable[str], allow_actions: Iterable[str]) -> None:
-        self._start = Address.parse(start)
+        self._start_url = start
         self._signed_in = signed_in
         self._allow = [re.compile(source) for source in allow]
         self._allow_actions = [re.compile(source) for source in allow_actions]
-        self._watches_views = is_view(self._start)
+
+    @cached_property
+    def _start(self) -> Address:
+        return Address.parse(self._start_url)
+
+    @cached_property
+    def _watches_views(self) -> bool:
+        return is_view(self._start)
 
     def allows_action(self, url: str) -> bool:
-        return url == self._start.url or any(pattern.search(url) for pattern in self._allow_actions)
+        return url == self._start_url or any(pattern.search(url) for pattern in self._allow_actions)
 
     def allows_view(self, url: str) -> bool:
         return self.allows_action(url) or any(pattern.search(url) for pattern in self._allow)

@@ -58,12 +58,10 @@ def is_view(address: Address) -> bool:
         return True
     if any(_asks_for_a_view(address, name, value) for name, value in address.parameters):
         return True
-    last, names_a_thing = len(address.segments) - 1, any(not _PAGING.fullmatch(pair) for pair in _pairs(address.url))
-    return any(
-        (_name(segment) in _FORMS and _is_beside_an_id(address.segments, at))
-        or (at == last and names_a_thing and _name(segment) in _VIEW_SCRIPTS)
-        for at, segment in enumerate(address.segments)
-    )
+    names = list(map(_name, address.segments))
+    if names and names[-1] in _VIEW_SCRIPTS and not all(map(_PAGING.fullmatch, _pairs(address.url))):
+        return True
+    return any(name in _FORMS and _is_beside_an_id(address.segments, at) for at, name in enumerate(names))
 
 
 def _asks_for_a_view(address: Address, name: str, value: str) -> bool:

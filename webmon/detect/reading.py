@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import astuple
+from functools import lru_cache
 
 from webmon.content.challenge import CHALLENGE, is_challenge
 from webmon.content.document import Capture, Document, Leads, Unreadable
@@ -16,6 +17,11 @@ from webmon.diff.places import short_hash
 _MOST_KEPT = 64  # documents
 
 
+@lru_cache(maxsize=64)
+def _reading_key(filters: Filters, hook_marks: tuple[str, ...]) -> str:
+    return short_hash(json.dumps([READER_VERSION, astuple(filters), hook_marks]))
+
+
 class PageReader:
     """The spider reads a page for its links, and the checksum pipeline for its content. It is parsed once."""
 
@@ -23,7 +29,7 @@ class PageReader:
         self.filters = filters
         self._archive = archive
         self._kept: dict[str, tuple[Capture, Document]] = {}
-        self.key = short_hash(json.dumps([READER_VERSION, astuple(filters), hook_marks]))
+        self.key = _reading_key(filters, tuple(hook_marks))
 
     def is_as_stored(self, capture: Capture, stored: PageState | None) -> bool:
         """Whether reading it could only give what is stored."""

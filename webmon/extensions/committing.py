@@ -4,7 +4,8 @@ from scrapy.crawler import Crawler
 
 from webmon.detect.pages import NEWS
 from webmon.report.records import write_due_records
-from webmon.signals import run_closed, run_stored
+from webmon.run_parts import take_back
+from webmon.signals import run_stored
 from webmon.store.history import History
 from webmon.store.rows import Outcome
 from webmon.store.staging import Ending, Staging
@@ -23,4 +24,4 @@ def commit(crawler: Crawler, staging: Staging, ending: Ending) -> None:
         crawler.signals.send_catch_log(run_stored, history=history, run_id=staging.run_id, uneventful=uneventful)
     finally:
         staging.lock.release()
-        crawler.signals.send_catch_log(run_closed, run_id=staging.run_id)
+        take_back(crawler, staging.run_id)

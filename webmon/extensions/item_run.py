@@ -22,7 +22,8 @@ from webmon.middlewares.failures import FAILED_REQUESTS
 from webmon.report.model import build_report
 from webmon.report.styled import plain
 from webmon.report.text import counted, summary
-from webmon.signals import run_opened, run_stored
+from webmon.run_parts import hand_out
+from webmon.signals import run_stored
 from webmon.store.database import Database
 from webmon.store.history import History
 from webmon.store.recorder import Recorder
@@ -66,9 +67,9 @@ class ItemRun:
         return cls(crawler, crawler.spider.name)
 
     def _open(self) -> None:
-        self._crawler.signals.send_catch_log(
-            run_opened,
-            run_id=self._staging.run_id,
+        hand_out(
+            self._crawler,
+            self._staging.run_id,
             status=self._status,
             item_pages=self._pages,
             reader=self._reader,

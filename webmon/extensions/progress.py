@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from webmon.crawl.dispatcher import Dispatcher
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 from webmon.store.recorder import Recorder
 
 
@@ -18,8 +18,8 @@ class Progress:
         from rich.live import Live
         from rich.spinner import Spinner
 
-        self._recorders: PerRun[Recorder] = PerRun(crawler, "recorder")
-        self._dispatchers: PerRun[Dispatcher] = PerRun(crawler, "dispatcher")
+        self._recorders: dict[int, Recorder] = parts_named(crawler, "recorder")
+        self._dispatchers: dict[int, Dispatcher] = parts_named(crawler, "dispatcher")
         spinner = Spinner("dots")
 
         def line() -> Spinner:

@@ -17,7 +17,7 @@ from webmon.extensions.committing import commit
 from webmon.extensions.feeds import CheckedFeedExporter
 from webmon.extensions.site_run import SiteRun
 from webmon.handlers.chromium import configure_browser
-from webmon.signals import run_opened
+from webmon.run_parts import hand_out
 from webmon.store.database import Database
 from webmon.store.hints import Hint
 from webmon.store.hosts import Hosts
@@ -107,9 +107,9 @@ class Runs:
     async def begin(self, run: SiteRun) -> None:
         """What cannot be set up is the run's fault, before any page is asked for."""
         access, start = run.access, run.arguments.start
-        self._crawler.signals.send_catch_log(
-            run_opened,
-            run_id=run.id,
+        hand_out(
+            self._crawler,
+            run.id,
             status=access.status,
             reader=run.reader,
             detector=run.detector,

@@ -12,7 +12,7 @@ from aiohttp.http_exceptions import HttpProcessingError, PayloadEncodingError
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError, DownloadFailedError
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
@@ -82,27 +82,29 @@ class HttpHandler(LimitedHandler):
             if name != b"Proxy-Authorization"
         ]
         public = ACCESS in request.meta and request.meta[ACCESS].public
-        login = (request.headers.get(b"Proxy-Authorization") or b"").decode()
-        way = ConnectionRoute(public, request.meta.get("proxy"), login)
+        proxy = request.meta.get("proxy")
+        login = (request.headers.get(b"Proxy-Authorization") or b"").decode() if proxy else ""
+        way = ConnectionRoute(public, proxy, login)
         async with await self._client.open(
             method, URL(request.url, encoded=True), way, headers, request.body
         ) as answer:
             request.meta["download_latency"] = time.monotonic() - began
-            received = Headers()
+            received: dict[bytes, list[bytes]] = {}
             for name, value in answer.raw_headers:
-                received.appendlist(name, value)
+                received.setdefault(name.title(), []).append(value)
             said = answer.headers.get
-            content_type = one_content_type(b", ".join(received.getlist(b"Content-Type")).decode("latin-1"))
+            content_type = one_content_type(b", ".join(received.get(b"Content-Type", ())).decode("latin-1"))
             content_type = content_type.replace("; webmon=", "; x=")  # that parameter is ours to set
             if content_type:
-                received[b"Content-Type"] = content_type.encode("latin-1")
+                received[b"Content-Type"] = [content_type.encode("latin-1")]
             if (
                 spares_large
                 and answer.status == 200
                 and is_large_file(request.url, content_type, said("Content-Disposition", ""))
             ):
                 facts = (answer.content_length, said("Last-Modified", ""), said("ETag", ""))
-                received[b"Content-Type"], body = described(content_type, *facts)
+                described_type, body = described(content_type, *facts)
+                received[b"Content-Type"] = [described_type.encode()]
             else:
                 self.check_size(answer.content_length or 0 if method != "HEAD" and answer.status != 304 else 0)
                 body = decoded(
@@ -110,8 +112,13 @@ class HttpHandler(LimitedHandler):
                 )
                 self.check_size(len(body))
         received.pop(b"Content-Encoding", None)
-        kind = responsetypes.from_args(headers=received, url=request.url, body=body)
+        kind = Response if answer.status == 304 else _response_class(received, request.url, body)
         return kind(request.url, status=answer.status, headers=received, body=body, request=request)
+
+
+def _response_class(headers: dict[bytes, list[bytes]], url: str, body: bytes) -> type[Response]:
+    telling = {name: values[-1] for name, values in headers.items()}
+    return responsetypes.from_args(headers=telling, url=url, body=body)
 
 
 def _tls_failure(request: Request, error: ssl.SSLError) -> Exception:

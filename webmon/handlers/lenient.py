@@ -18,6 +18,9 @@ _LONGEST_LINE = 262_144  # bytes; Chromium's limit for a whole head
 _MOST_LINES = 1_000
 _STATUS = re.compile(rb".{0,4}?(http/\d(?:\.\d)?)", re.IGNORECASE | re.DOTALL)
 _FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
+_PLAIN_FIELD = rb"(?!content-length|transfer-encoding)[\w-]+:[^\r\n\0]*\n"
+_FRAMING = rb"(?:content-length: \d+|transfer-encoding: chunked)\n"
+_TIDY = re.compile(rb"HTTP/1\.1 [^\n]*\n(?i:(?:%b)*+(?:%b)?(?:%b)*+)" % (_PLAIN_FIELD, _FRAMING, _PLAIN_FIELD))
 _BLANKED = bytes.maketrans(b"\r\0", b"  ")
 
 
@@ -48,6 +51,8 @@ class _OneAnswerParser(HttpResponseParserPy):
     _has_begun = _has_answer = False
 
     def parse_message(self, lines: list[bytes]) -> RawResponseMessage:
+        if _TIDY.fullmatch(b"\n".join(lines)):
+            return super().parse_message(lines)
         return super().parse_message([_tidy_status(lines[0]), *_tidy_fields(lines[1:]), b""])
 
     def feed_data(self, data: bytes, *args: Any, **kwargs: Any) -> Any:

@@ -1,6 +1,7 @@
-"""Keeps the run's cookies, and learns which of them the site needs."""
+"""Keeps the run's cookies, and learns which of them the site needs. Scrapy keeps those of any other request."""
 
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,17 +11,31 @@ from scrapy.http import Response
 from webmon.fetch import ACCESS, AS_IT_IS, FETCH, Fetch
 from webmon.responses import redirect_target
 
+if TYPE_CHECKING:
+    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+
 
 class CookieMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls()
+        return cls(crawler)
+
+    @cached_property
+    def _scrapys(self) -> "CookiesMiddleware":
+        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware  # slow to import, and seldom needed
+
+        return CookiesMiddleware.from_crawler(self._crawler)
 
     def process_request(self, request: Request) -> None:
         fetch: Fetch | None = request.meta.get(FETCH)
         access = request.meta.get(ACCESS)
+        if not request.meta.get("dont_merge_cookies"):
+            self._scrapys.process_request(request)
         if access is None or AS_IT_IS in request.meta:
             return
         session = fetch.session if fetch else access.session
@@ -31,6 +46,8 @@ class CookieMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         fetch: Fetch | None = request.meta.get(FETCH)
+        if not request.meta.get("dont_merge_cookies"):
+            self._scrapys.process_response(request, response)
         if fetch is None:
             return response
         session, refused = fetch.session, response.status in (401, 403)

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from webmon.config import Config
 from webmon.items import PageItem
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 
 if TYPE_CHECKING:
     from webmon.hooks.running import RunHooks
@@ -20,7 +20,7 @@ class HookMiddleware:
         from webmon.hooks.extraction import add_results
 
         self._add_results = add_results
-        self._hooks: PerRun[RunHooks] = PerRun(crawler, "hooks")
+        self._hooks: dict[int, RunHooks] = parts_named(crawler, "hooks")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -23,6 +23,7 @@ from webmon.fetch import ACCESS, AS_IT_IS, FETCH
 from webmon.middlewares.refusals import REFUSALS, RefusalCheck, may_be_put_off
 
 _PACE, _SENT_AT = "webmon_pace", "webmon_sent_at"
+_HURRIED = "webmon_hurried"  # the shorter time-out of a request whose neighbours have hung
 
 
 class PaceMiddleware:
@@ -81,7 +82,7 @@ class PaceMiddleware:
         if fetch:
             fetch.visit.sent_at = time.monotonic()
         if timeout := troubles.timeout_for(request.url):
-            request.meta["download_timeout"] = timeout
+            request.meta["download_timeout"] = request.meta[_HURRIED] = timeout
 
     def _check(self, request: Request, pace: Pace, troubles: Troubles[Request]) -> None:
         if not self._crawler.crawling:
@@ -124,7 +125,7 @@ class PaceMiddleware:
         pace.leave()
         if not isinstance(exception, DownloadTimeoutError) or AS_IT_IS in request.meta:
             return
-        troubles, hurried = self._troubles_of(request), request.meta.get("download_timeout")
+        troubles, hurried = self._troubles_of(request), request.meta.pop(_HURRIED, None)
         if not hurried:
             pace.back_off()
         if troubles.note_silence(request.url, bool(hurried)):

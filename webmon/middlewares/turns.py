@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from webmon.fetch import ACCESS, FETCH
 from webmon.items import PageItem
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 from webmon.turns import TURN, Turn
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class TurnMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._hooks: PerRun[RunHooks] = PerRun(crawler, "hooks")
+        self._hooks: dict[int, RunHooks] = parts_named(crawler, "hooks")
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
         crawler.signals.connect(self._item_left, signals.item_dropped)
         crawler.signals.connect(self._item_left, signals.item_error)
@@ -29,13 +29,13 @@ class TurnMiddleware:
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         turn = Turn()
-        if ACCESS in response.meta:
+        if ACCESS in response.meta or TURN in response.meta:
             response.meta[TURN] = turn
         try:
             async for output in result:
                 if isinstance(output, Request):
                     if fetch := output.meta.get(FETCH):
-                        turn.visits.pop(fetch.visit.url, None)
+                        turn.not_through.discard(id(fetch.visit))
                 elif output is not None:
                     turn.item_entered()
                 yield output

@@ -7,7 +7,6 @@ from webmon.diff.edits import Edit
 from webmon.diff.places import place
 from webmon.diff.words import Span, Swap, has_digit, prose, swaps
 from webmon.noise.rule import Doubt, Evidence, Mark, Rule
-from webmon.noise.rules import RULES
 from webmon.noise.volatility import Volatility
 
 ASKED_AGAIN = "differs on every request"
@@ -34,6 +33,8 @@ class Sifted:
 
 def find_marks(edits: list[Edit], evidence: Evidence) -> list[list[Mark]]:
     """For each edit, the differences that a rule could explain."""
+    from webmon.noise.rules import RULES  # slow to import, and a run with no change needs none
+
     rules = [rule for rule in RULES if rule.applies_to_picked or not evidence.picked]
     of_lines, of_times = ([rule for rule in rules if rule.reads_times == wanted] for wanted in (False, True))
     found, budget = [], _MOST_WINDOWS

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from webmon.detect.pages import Page
 from webmon.item_pages import ItemPages
 from webmon.items import PageItem
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 
 
 class PagePipeline:
@@ -16,7 +16,7 @@ class PagePipeline:
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self._item_pages: PerRun[ItemPages] = PerRun(crawler, "item_pages")
+        self._item_pages: dict[int, ItemPages] = parts_named(crawler, "item_pages")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -4,7 +4,7 @@ from scrapy.crawler import Crawler
 
 from webmon.detect.reading import PageReader
 from webmon.pipelines.base import PagePipeline
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 
 
 class ChecksumPipeline(PagePipeline):
@@ -12,7 +12,7 @@ class ChecksumPipeline(PagePipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._readers: PerRun[PageReader] = PerRun(crawler, "reader")
+        self._readers: dict[int, PageReader] = parts_named(crawler, "reader")
 
     def process_item(self, item: Any) -> Any:
         if found := self.page_of(item):

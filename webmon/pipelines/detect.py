@@ -9,7 +9,7 @@ from webmon.detect.pages import Change, Page, Verdict
 from webmon.diff.edits import added_lines, removed_lines
 from webmon.errors import WebmonError
 from webmon.pipelines.base import PagePipeline
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 
 
 class Held(DropItem):
@@ -25,8 +25,8 @@ class DetectPipeline(PagePipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._detectors: PerRun[Detects] = PerRun(crawler, "detector")
-        self._statuses: PerRun[RunStatus] = PerRun(crawler, "status")
+        self._detectors: dict[int, Detects] = parts_named(crawler, "detector")
+        self._statuses: dict[int, RunStatus] = parts_named(crawler, "status")
 
     async def process_item(self, item: Any) -> Any:
         if not (found := self.page_of(item)):

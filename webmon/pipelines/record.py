@@ -5,7 +5,7 @@ from scrapy.crawler import Crawler
 
 from webmon.detect.pages import Change
 from webmon.pipelines.base import PagePipeline
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 from webmon.store.recorder import Recorder
 
 
@@ -14,7 +14,7 @@ class RecordPipeline(PagePipeline):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._recorders: PerRun[Recorder] = PerRun(crawler, "recorder")
+        self._recorders: dict[int, Recorder] = parts_named(crawler, "recorder")
 
     def process_item(self, item: Any) -> Any:
         if not (found := self.page_of(item)):

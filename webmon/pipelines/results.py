@@ -5,7 +5,7 @@ from scrapy.exceptions import NotConfigured
 
 from webmon.config import Config
 from webmon.items import PageItem
-from webmon.signals import PerRun
+from webmon.run_parts import parts_named
 
 if TYPE_CHECKING:
     from webmon.hooks.running import RunHooks
@@ -15,7 +15,7 @@ class ResultsPipeline:
     """Puts the hooks' results into the item, less those that their conf drops or has seen on another page."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._hooks: PerRun[RunHooks] = PerRun(crawler, "hooks")
+        self._hooks: dict[int, RunHooks] = parts_named(crawler, "hooks")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

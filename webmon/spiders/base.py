@@ -16,7 +16,7 @@ from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
 from webmon.extensions.site_run import SiteRun
 from webmon.fetch import ACCESS
-from webmon.spiders.defaults import apply_defaults, check_settings
+from webmon.spiders.defaults import apply_defaults, check_settings, spare_slow_imports
 from webmon.spiders.driver import RunDriver
 from webmon.spiders.rules import EVERY_LINK
 
@@ -41,6 +41,7 @@ class WebmonSpider(CrawlSpider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         check_settings(crawler.settings, Config.load(crawler.settings))
+        spare_slow_imports(crawler.settings)
         spider = super().from_crawler(crawler, *args, **kwargs)
         crawler.signals.connect(spider._on_fault, signals.item_error)
         crawler.signals.connect(spider._on_fault, signals.spider_error)

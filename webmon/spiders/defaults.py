@@ -3,7 +3,7 @@
 from scrapy.settings import BaseSettings, default_settings
 
 import webmon.settings
-from webmon.components import add_components
+from webmon.components import add_components, drop_unimported
 from webmon.config import Config, seconds, whole_number
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
@@ -19,6 +19,7 @@ _COMPONENTS = (
     "EXTENSIONS",
     "FEED_EXPORTERS",
 )
+_SCRAPYS_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"  # ours calls it where it is needed
 _LEAST = {
     "DEPTH_LIMIT": 0,
     "DOWNLOAD_MAXSIZE": 0,
@@ -62,6 +63,13 @@ def apply_defaults(settings: BaseSettings) -> None:
             add_components(settings, name, value)
         elif name not in _OF_THE_PROJECT:
             settings.set(name, value, "addon")
+
+
+def spare_slow_imports(settings: BaseSettings) -> None:
+    """This comes after Scrapy has merged in the settings of its process, which would undo it."""
+    drop_unimported(settings, "DOWNLOADER_MIDDLEWARES", _SCRAPYS_COOKIES)
+    if not _differs(settings["REMOTE_CONTROL_ENABLED"], False):
+        drop_unimported(settings, "EXTENSIONS", "scrapy.extensions.remote_control.RemoteControl")
 
 
 def check_settings(settings: BaseSettings, config: Config) -> None:

@@ -1,6 +1,6 @@
 """Drives one run through Scrapy: its visits become requests, and their answers become items."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from webmon.spiders.rules import RuleRunner
 from webmon.turns import TURN, Turn
 
 # For the requests that fetch nothing.
-_CARRIER = dict.fromkeys(("dont_cache", "dont_obey_robotstxt", "dont_merge_cookies", "dont_retry"), True)
+CARRIER = dict.fromkeys(("dont_cache", "dont_obey_robotstxt", "dont_merge_cookies", "dont_retry"), True)
 
 Followed = list[tuple[Page, Response | None]]  # with the response that the spider's rules were given
 
@@ -56,17 +56,29 @@ class RunDriver:
         self._is_waking = False
         self.wake()
 
-    def requests(self, turn: Turn) -> Iterator[Request]:
-        while work := self._dispatcher.take():
+    def requests(self, turn: Turn, pages: Sequence[Page] = ()) -> Iterator[Request]:
+        """Gives what can be asked for now. `pages` are those that go out as items in the same turn."""
+        visits: list[Visit] = []
+        turn.on_end.append(partial(self._turn_ended, turn.not_through, visits, pages))
+        while not self._status.fault and (work := self._dispatcher.take()):
             if isinstance(work, Page):
                 self._carry(partial(self._hand_on, "", [(work, None)]))
                 continue
-            turn.visits[work.url] = work
+            visits.append(work)
+            turn.not_through.add(id(work))
             options = self._rules.request_options(work.url) if self._rules else {}
             yield self._run.sampler.first_look(work).request(callback=self._answered, errback=self._failed, **options)
 
+    def opening_requests(self, turn: Turn) -> list[Request]:
+        """Begins the run within a callback that is not its own, so a fault has to be caught here."""
+        try:
+            return list(self.requests(turn))
+        except WebmonError as error:
+            self._status.fail(str(error))
+            return []
+
     def _carry(self, callback: Callable[[Response], AsyncIterator[Any]]) -> None:
-        meta = {**_CARRIER, ACCESS: self._run.access}
+        meta = {**CARRIER, ACCESS: self._run.access}
         self._crawler.engine.crawl(Request("data:,", callback, meta=meta, priority=1, dont_filter=True))
 
     def _woken(self, response: Response) -> AsyncIterator[Any]:
@@ -109,9 +121,8 @@ class RunDriver:
         return response
 
     async def _hand_on(self, linked_as: str, followed: Followed, response: Response) -> AsyncIterator[Any]:
-        turn: Turn = response.meta[TURN]
-        turn.pages, turn.on_end = [page for page, _ in followed], self._turn_ended
-        for request in self.requests(turn):  # first, so that downloads go on while these pages are judged
+        # The requests go first, so that downloads go on while these pages are judged.
+        for request in self.requests(response.meta[TURN], [page for page, _ in followed]):
             yield request
         for page, seen_by_rules in followed:
             if self._status.fault:
@@ -123,11 +134,12 @@ class RunDriver:
                 async for output in self._rules.call_back(linked_as, page, seen_by_rules):
                     yield output
 
-    def _turn_ended(self, turn: Turn) -> None:
+    def _turn_ended(self, not_through: set[int], visits: list[Visit], pages: Sequence[Page]) -> None:
         try:
-            for visit in turn.visits.values():
-                self._dispatcher.leave(visit)
-            for page in turn.pages:
+            for visit in visits:
+                if id(visit) in not_through:
+                    self._dispatcher.leave(visit)
+            for page in pages:
                 if page.sample.is_missing and page.verdict and page.verdict.sample.document:  # there after all
                     self._follow_page(page.visit.url, Page(page.visit, page.verdict.sample))
                 self._dispatcher.close(page.visit.url)

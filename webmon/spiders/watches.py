@@ -18,8 +18,10 @@ from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
 from webmon.extensions.site_run import SiteRun
 from webmon.spiders.base import WebmonSpider
+from webmon.spiders.driver import CARRIER
 from webmon.store.site_lock import Busy, SiteLock
 from webmon.store.watches import Watches
+from webmon.turns import TURN
 
 
 class WatchesSpider(WebmonSpider):
@@ -72,9 +74,9 @@ class WatchesSpider(WebmonSpider):
             self.crawler.engine.crawl(self._turn_over_request())
 
     def _turn_over_request(self) -> Request:
-        return Request("data:,", self._turn_over, meta={"dont_cache": True}, priority=2, dont_filter=True)
+        return Request("data:,", self._turn_over, meta={**CARRIER, TURN: None}, priority=2, dont_filter=True)
 
-    async def _turn_over(self, response: Response) -> None:
+    async def _turn_over(self, response: Response) -> AsyncIterator[Request]:
         """Commits the runs that are over, and opens as many as there is room for."""
         over, self._over = self._over, []
         await asyncio.gather(*map(self._end, over))
@@ -83,7 +85,8 @@ class WatchesSpider(WebmonSpider):
                 self._queue.done(site_id)
                 continue
             await self.runs.begin(run)
-            self.drive(run).wake()
+            for request in self.drive(run).opening_requests(response.meta[TURN]):
+                yield request
 
     def _open(self, site_id: int) -> SiteRun | None:
         try:

@@ -47,9 +47,9 @@ _SET_CHANGE = update(changes).where(changes.c.run_id == _RUN, changes.c.url == b
 _WATCHED = select(pages.c.url, pages.c.depth).where(
     pages.c.site_id == _SITE, pages.c.state.in_([State.LIVE, State.ALIAS])
 )
-_STATES = select(*(pages.c[name] for name in _STATE_FIELDS)).where(
-    pages.c.site_id == _SITE, pages.c.url.in_(bindparam("urls", expanding=True))
-)
+_ALL_STATES = select(*(pages.c[name] for name in _STATE_FIELDS)).where(pages.c.site_id == _SITE)
+_STATES = _ALL_STATES.where(pages.c.url.in_(bindparam("urls", expanding=True)))
+_ONE_STATE = _ALL_STATES.where(pages.c.url == bindparam("urls"))  # an IN list is compiled anew each time
 _STORED = select(bodies.c.digest).where(
     bodies.c.site_id == _SITE, bodies.c.digest.in_(bindparam("digests", expanding=True))
 )
@@ -131,8 +131,10 @@ class Staging:
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
         if self.baseline:
             return {}
+        query = _ONE_STATE if len(urls) == 1 else _STATES
+        wanted = next(iter(urls)) if len(urls) == 1 else list(urls)
         with self._database.reading() as connection:
-            return {row[0]: _state_of(row) for row in connection.execute(_STATES, {"urls": list(urls), **self._ours})}
+            return {row[0]: _state_of(row) for row in connection.execute(query, {"urls": wanted, **self._ours})}
 
     def capture(self, page: PageState) -> Capture:
         with self._database.reading() as connection:
@@ -216,7 +218,8 @@ class Staging:
                     connection.execute(_SET_CHANGE, moved)
             else:
                 self._abandon(connection, ending.outcome, counts=not ending.partial)
-            self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
+            if has_news or alerts or any(watch.preferences.target for watch in self.lock.watches):
+                self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
             reschedule(connection, ending.due_at)
             if self.lock.hints and ending.outcome != Outcome.INTERRUPTED:
                 drop_hints(connection, self.site.id, max(self.lock.hints))

@@ -43,10 +43,10 @@ class Watch:
     preferences: Subscription
 
 
-_WISHES = [each.name for each in fields(Subscription)]
+_PREFERENCES = [each.name for each in fields(Subscription)]
 _WATCHES = (
     select(watches.c.id, watches.c.site_id, *sites.c["start", "name", "public", "arguments", "failed_runs"])
-    .add_columns(watches.c.due_at, watches.c.token, *(watches.c[name] for name in _WISHES))
+    .add_columns(watches.c.due_at, watches.c.token, *(watches.c[name] for name in _PREFERENCES))
     .join(sites)
     .order_by(watches.c.id)
 )
@@ -55,7 +55,7 @@ _SITE_BY_KEY = select(sites.c.id).where(sites.c.key == bindparam("key"))
 
 
 def _watches(rows: Any) -> list[Watch]:
-    return [Watch(*row[: -len(_WISHES)], Subscription(*row[-len(_WISHES) :])) for row in rows]  # type: ignore[call-arg]
+    return [Watch(*row[: -len(_PREFERENCES)], Subscription(*row[-len(_PREFERENCES) :])) for row in rows]  # type: ignore[call-arg]
 
 
 def watches_of(connection: Connection, site_id: int) -> list[Watch]:

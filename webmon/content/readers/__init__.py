@@ -51,6 +51,8 @@ def kind_of(capture: Capture) -> str:
 
 
 def is_slow_to_read(capture: Capture) -> bool:
+    if capture.body[:14].lower() == b"<!doctype html":  # as most pages begin
+        return False
     return getattr(_reader(kind_of(capture)), "IS_SLOW", False)
 
 
