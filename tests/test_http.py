@@ -283,3 +283,7 @@ def test_a_socks_proxy_in_the_environment(site, webmon, socks, variable):
     webmon.env[variable] = f"socks5://ann:p%3Aw@127.0.0.1:{socks}"
     assert len(webmon.crawl(site.url()).feed) == 2
     assert {(asked.client, asked.headers["Proxy-Authorization"]) for asked in site.asked} == {("127.0.0.3", None)}
+
+
+def test_https_to_a_plain_server_suggests_http(site, webmon):
+    assert "try http://" in webmon.crawl(site.url().replace("http:", "https:"), status=1).said

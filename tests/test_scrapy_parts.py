@@ -115,6 +115,28 @@ def test_every_part_of_a_rule_works_and_no_rule_picks_a_button(site, webmon):
     assert site.requests("/trees/pear") == site.requests("/posts/9") == []
 
 
+class WithCookies(SiteSpider):
+    rules = (Rule(PageLinks(), callback="ask"),)
+
+    def ask(self, response):
+        yield Request(response.urljoin("/first"), self.ask_more, cookies={"mine": "1"})
+
+    def ask_more(self, response):
+        yield Request(response.urljoin("/second"), lambda _: None)
+
+
+def test_a_callbacks_own_requests_keep_scrapys_cookies_and_the_runs_get_none_of_them(site, webmon):
+    site.pages = {"/": page("", "/a"), "/a": page("A"), "/first": Answer("", headers={"Set-Cookie": "theirs=2"})}
+    webmon.crawl(site.url(), spider=WithCookies)
+    assert site.requests("/second")[0].headers["Cookie"] == "mine=1; theirs=2"
+    assert site.requests("/a")[0].headers["Cookie"] is None
+
+
+def test_a_json_feed_keeps_to_the_fields_that_are_asked_for(site, webmon):
+    site.pages = {"/": page("Hello")}
+    assert webmon.crawl(site.url(), FEED_EXPORT_FIELDS="url,change").feed == [{"url": site.url(), "change": "new"}]
+
+
 def test_each_pipeline_does_its_own_work(site, webmon):
     site.pages = shop()
     webmon.crawl(site.url())

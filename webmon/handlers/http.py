@@ -124,4 +124,6 @@ def _response_class(headers: dict[bytes, list[bytes]], url: str, body: bytes) ->
 def _tls_failure(request: Request, error: ssl.SSLError) -> Exception:
     if isinstance(error, ssl.SSLCertVerificationError):
         return Refusal(f"the TLS certificate is not trusted: {error.verify_message.rstrip('.')}")
-    return DownloadFailedError(f"no TLS connection to {URL(request.url).host}: {error.strerror}")
+    speaks_no_tls = getattr(error, "reason", "") in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
+    why = "it does not speak TLS on that port; try http://" if speaks_no_tls else error.strerror
+    return DownloadFailedError(f"no TLS connection to {URL(request.url).host}: {why}")
