@@ -58,6 +58,8 @@ class Result:
 
 
 class Driver:
+    expects_traceback = False  # of a fault in the test's own spider
+
     def __init__(self, folder):
         self.folder = folder
         self._as_processes = bool(os.environ.get("TESTS_AS_PROCESSES"))
@@ -125,7 +127,8 @@ class Driver:
 
     def _run_here(self, action, status, given=""):
         done = captured(action, self.env, self.folder, given)
-        assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr or self.expects_traceback, done.stderr
         return done
 
     def _run(self, command, folder, status, given=""):
@@ -133,5 +136,5 @@ class Driver:
             command, env=self.env, cwd=folder, input=given, capture_output=True, text=True, timeout=150
         )
         assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr or "A fault in webmon" in done.stderr, done.stderr
+        assert "Traceback" not in done.stderr or "A fault in " in done.stderr, done.stderr
         return done

@@ -145,6 +145,52 @@ def test_a_pipeline_between_ours_may_copy_or_drop_an_item(give, webmon):
     ]
 
 
+class Narrow(scrapy.Item):
+    sku, price, change = scrapy.Field(), scrapy.Field(), scrapy.Field()
+
+
+class Copies:
+    def process_item(self, item):
+        return item.copy()
+
+
+@pytest.mark.parametrize("order", [515, 525])
+def test_a_copy_of_an_item_that_holds_no_checksum_is_still_the_same_item(give, order):
+    def changes(*prices):
+        items = [Narrow(sku="a", price=price) for price in prices]
+        return sorted(item["change"] for item in give(*items, ITEM_PIPELINES={Copies: order}))
+
+    assert [changes(1), changes(1), changes(2, 3), changes(2)] == [
+        ["new"],
+        ["unchanged"],
+        ["changed", "error"],
+        ["unchanged"],
+    ]
+
+
+def test_the_spiders_own_item_gains_nothing_and_may_be_given_again(give):
+    own = {"sku": "a", "price": 1}
+    assert sorted(item["change"] for item in give(own, own)) == ["error", "new"]
+    assert own == {"sku": "a", "price": 1} and give(own)[0]["change"] == "unchanged"
+
+
+class FailsOnB:
+    def process_item(self, item):
+        if item["sku"] == "b":
+            raise RuntimeError("the warehouse is shut")
+        return item
+
+
+def test_a_change_that_a_later_pipeline_fails_on_comes_again(give):
+    def changes(a, b, **settings):
+        return {item["sku"]: item["change"] for item in give({"sku": "a", "p": a}, {"sku": "b", "p": b}, **settings)}
+
+    changes(1, 1)
+    assert changes(2, 1, ITEM_PIPELINES={FailsOnB: 800}) == {"a": "changed"}
+    assert changes(2, 2, ITEM_PIPELINES={FailsOnB: 800}) == {"a": "unchanged"}
+    assert changes(2, 2) == {"a": "unchanged", "b": "changed"}
+
+
 def test_the_users_settings_stay_as_they_are():
     mine = {"ITEM_PIPELINES": {"mine.Store": 800, "webmon.pipelines.record.RecordPipeline": 900}, "DEPTH_LIMIT": 9}
     before, after = Settings(mine), Settings(mine)

@@ -11,8 +11,9 @@ from driver import ROOT, examples
 from scrapy import Request
 from scrapy.exceptions import DropItem
 from scrapy.linkextractors import LinkExtractor
+from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import Rule
-from server import Answer, page, shop, text
+from server import Answer, moved, page, shop, text
 
 import webmon as library
 from webmon.spiders.rules import PageLinks
@@ -130,6 +131,40 @@ def test_a_callbacks_own_requests_keep_scrapys_cookies_and_the_runs_get_none_of_
     webmon.crawl(site.url(), spider=WithCookies)
     assert site.requests("/second")[0].headers["Cookie"] == "mine=1; theirs=2"
     assert site.requests("/a")[0].headers["Cookie"] is None
+
+
+class Careless(SiteSpider):
+    rules = (Rule(PageLinks(), "read", {"unit": "kg"}, follow=True, errback="lost"),)
+
+    def read(self, response, unit):
+        yield {"url": "said", "said": [response.headers["X-Stock"].decode(), response.cb_kwargs]}
+        yield Request(response.urljoin("/own"), lambda _: 1 / 0)
+        raise RuntimeError("careless")
+
+    def lost(self, failure):
+        yield {"url": "said", "said": [failure.check(HttpError) and failure.value.response.status]}
+
+
+def test_a_callback_sees_headers_is_signed_in_on_the_site_alone_and_may_raise(site, other_site, webmon):
+    site.pages = {"/": page("", "/a", "/lost"), "/own": moved(other_site.url("/away"), 302)}
+    other_site.pages = {"/away": text("Away")}
+    site.pages["/a"] = Answer(page("A"), headers={"X-Stock": "5", "Set-Cookie": "visit=1"})
+    webmon.expects_traceback = True
+    crawl = webmon.crawl(site.url(), spider=Careless, auth="ann:secret", headers="X-Key: k")
+    said = [item["said"] for item in crawl.feed if "said" in item]
+    assert sorted(said, key=len) == [[404], ["5", {"unit": "kg"}]]
+    assert "RuntimeError: careless" in crawl.said and "Baseline stored: 2 pages" in crawl.said
+    own, away = site.requests("/own")[0].headers, other_site.requests("/away")[0].headers
+    assert own["Authorization"] and (own["X-Key"], own["Cookie"]) == ("k", "visit=1")
+    assert (away["Authorization"], away["X-Key"], away["Cookie"]) == (None, None, None)
+
+
+def test_a_fault_in_picking_links_fails_the_run_and_names_the_rules(site, webmon):
+    class Broken(SiteSpider):
+        rules = (Rule(PageLinks(), process_links=lambda links: 1 / 0),)
+
+    site.pages = shop()
+    assert "The spider's rules failed on" in webmon.crawl(site.url(), spider=Broken, status=1).said
 
 
 def test_a_json_feed_keeps_to_the_fields_that_are_asked_for(site, webmon):

@@ -115,6 +115,7 @@ def check(
 
     The crawl runs in a process of its own, because Twisted's reactor starts only once in a process.
     """
+    arguments = {name: str(value) if type(value) in (int, float) else value for name, value in arguments.items()}
     order = {"arguments": {"start": start, **arguments}, "settings": dict(settings or {})}
     order |= {"depth": depth, "concurrency": concurrency}  # type: ignore[dict-item]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}  # for the caller's hooks

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import traceback
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,9 @@ def main() -> None:
         answer: dict[str, Any] = {"report": _report(json.load(sys.stdin))}
     except WebmonError as error:
         answer = {"error": str(error)}
+    except Exception as error:  # noqa: BLE001 - such as a component that Scrapy cannot load
+        traceback.print_exc()
+        answer = {"error": f"The crawl could not be run: {error!r}."}
     Path(sys.argv[1]).write_text(json.dumps(answer))
 
 

@@ -1,44 +1,70 @@
 """Reads any spider's items as pages: the key is the address, and the other fields are the content."""
 
+import copy
 import json
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from itemadapter import ItemAdapter
+from scrapy import Item
 
 from webmon.content.document import Capture, Form
 from webmon.detect.outside import Archive
-from webmon.detect.pages import Page, Sample, Visit
+from webmon.detect.pages import NEWS, Page, Sample, Visit
+from webmon.errors import WebmonError
 
 GAINED = ("change", "checksum", "previous_checksum", "added", "removed")
 _LONGEST_KEY = 2_000  # bytes; PostgreSQL indexes no longer one
 
 
-@dataclass
+@dataclass(eq=False)
 class _Open:
     item: Any  # held, so that its id stays its own
+    key: str
     page: Page
     own: set[str]  # those of GAINED that the spider fills in itself, and which are therefore content
     written: dict[str, Any] = field(default_factory=dict)
+    passed: set[object] = field(default_factory=set)  # pipelines
 
 
 class ItemPages:
+    """Keeps each item's page from the first of webmon's pipelines to the last."""
+
     def __init__(self, key_field: str, archive: Archive) -> None:
         self._key_field, self._archive = key_field, archive
-        self._open: dict[int, _Open] = {}  # by the item's id, while it is between our pipelines
-        self._by_key: dict[str, _Open] = {}
+        self._open: dict[int, _Open] = {}  # by the item's id
+        self._by_key: dict[str, list[_Open]] = defaultdict(list)
         self.seen: set[str] = set()  # keys
+        self.undelivered: set[str] = set()  # keys of recorded news that has not come out of the pipelines
         self.keyless = self._repeats = 0
 
-    def page_of(self, item: Any) -> Page:
-        return self._entry(item).page
+    def take_in(self, item: Any) -> Any:
+        """Gives a copy to go on with: the spider may build more items from its own, which must gain nothing."""
+        item = item.copy() if isinstance(item, Item) else copy.copy(item)
+        entry = self._open[id(item)] = self._new_entry(item, self._key(item))
+        self._by_key[entry.key].append(entry)
+        return item
+
+    def page_of(self, item: Any, pipeline: object) -> Page:
+        entry = self._open.get(id(item))
+        if entry is None:  # a pipeline between ours has passed on a copy
+            waiting = (each for each in self._by_key.get(self._key(item), ()) if pipeline not in each.passed)
+            if (entry := next(waiting, None)) is None:
+                raise WebmonError(
+                    "An item has to pass ChecksumPipeline before webmon's other pipelines, and keep its key after it."
+                )
+            del self._open[id(entry.item)]
+            entry.item, self._open[id(item)] = item, entry
+        entry.passed.add(pipeline)
+        return entry.page
 
     def write(self, item: Any, values: Mapping[str, Any]) -> None:
-        """To the item itself where its class can hold the field."""
-        entry, fields = self._entry(item), ItemAdapter(item)
+        """Writes to the item itself where its class can hold the field."""
+        entry, fields = self._open[id(item)], ItemAdapter(item)
         entry.written |= values
         for name in GAINED:
             if name in values and name not in entry.own:
@@ -46,28 +72,21 @@ class ItemPages:
                     fields[name] = values[name]
 
     def read(self, item: Any, name: str) -> Any:
-        entry = self._entry(item)
+        entry = self._open[id(item)]
         held = None if name in entry.own else ItemAdapter(item).get(name)
         return held or entry.written.get(name)
 
-    def forget(self, item: Any) -> None:
-        """Lets go of an item that has left the pipelines."""
-        entry = self._open.pop(id(item), None) or self._by_key.get(self._key(item))
-        if entry and self._by_key.get(entry.page.visit.url) is entry:
-            del self._by_key[entry.page.visit.url]
-            self._open.pop(id(entry.item), None)
+    def let_go(self, item: Any) -> None:
+        """Takes an item that has been recorded."""
+        entry = self._open.pop(id(item))
+        self._by_key[entry.key].remove(entry)
+        if not self._by_key[entry.key]:
+            del self._by_key[entry.key]
+        if entry.written.get("change") in NEWS:
+            self.undelivered.add(entry.key)
 
-    def _entry(self, item: Any) -> _Open:
-        if entry := self._open.get(id(item)):
-            return entry
-        key = self._key(item)
-        entry = self._by_key.get(key)
-        if entry and (checksum := entry.written.get("checksum")) and ItemAdapter(item).get("checksum") == checksum:
-            return entry  # a pipeline between ours has passed on a copy
-        entry = self._open[id(item)] = self._new_entry(item, key)
-        if not entry.page.sample.error:
-            self._by_key[key] = entry
-        return entry
+    def note_delivered(self, item: Any) -> None:
+        self.undelivered.discard(self._key(item))
 
     def _key(self, item: Any) -> str:
         value = ItemAdapter(item).get(self._key_field) if ItemAdapter.is_item(item) else None
@@ -82,17 +101,17 @@ class ItemPages:
         if not key or len(key.encode()) > _LONGEST_KEY:
             self.keyless += 1
             why = f"is over {_LONGEST_KEY:,} bytes long" if key else "is missing"
-            return _Open(item, _failed(f"(item {self.keyless})", f"its {self._key_field} {why} (WEBMON_KEY)"), own)
+            return _Open(item, key, _failed(f"(item {self.keyless})", f"its {self._key_field} {why} (WEBMON_KEY)"), own)
         if key in self.seen:
             self._repeats += 1
             why = f"an earlier item has the same {self._key_field} (WEBMON_KEY)"
-            return _Open(item, _failed(f"{key} (repeat {self._repeats})", why), own)
+            return _Open(item, key, _failed(f"{key} (repeat {self._repeats})", why), own)
         self.seen.add(key)
         content = {name: value for name, value in fields.items() if name in own or name not in GAINED}
         del content[self._key_field]
         body = json.dumps(_plain(content), ensure_ascii=False, sort_keys=True).encode(errors="replace")
         sample = Sample(key, time.time(), 200, capture=Capture(key, 200, "application/json" + Form.ITEM, body))
-        return _Open(item, Page(Visit(key, 0, self._archive.states([key]).get(key)), sample), own)
+        return _Open(item, key, Page(Visit(key, 0, self._archive.states([key]).get(key)), sample), own)
 
 
 def _failed(label: str, why: str) -> Page:

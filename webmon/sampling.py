@@ -39,6 +39,7 @@ class Sampler:
     ) -> None:
         self._crawler, self._access, self._reader, self._route = crawler, access, reader, route
         self._may_follow, self._run_hooks = may_follow, run_hooks
+        self.keeps_headers = run_hooks is not None
 
     def first_look(self, visit: Visit) -> Fetch:
         trusted = visit.stored is not None and visit.stored.reading_key == self._reader.key
@@ -108,7 +109,7 @@ class Sampler:
         age = header(answer, b"Age")
         sample.skew = served - sample.checked_at
         sample.clock = served - (int(age) if age.isdecimal() and len(age) < 10 else 0)
-        if self._run_hooks:
+        if self.keeps_headers:
             sample.headers = {name.decode("latin-1").lower(): header(answer, name) for name in answer.headers}
         stored = fetch.visit.stored if fetch.first_look and url == fetch.visit.url else None
 

@@ -117,7 +117,7 @@ class Sample:
     skew: float = 0
     etag: str = ""
     last_modified: str = ""
-    headers: dict[str, str] = field(default_factory=dict)  # kept only for hooks
+    headers: dict[str, str] = field(default_factory=dict)  # kept only for hooks, and a spider's own rules
     hook_results: dict[str, HookResult] = field(default_factory=dict)
     results: StoredResults = NO_RESULTS  # the same, as they are stored
 

@@ -53,8 +53,7 @@ class ItemRun:
         self._reason = ""
         self._failed_items = 0
         crawler.signals.connect(self._open, signals.spider_opened)
-        crawler.signals.connect(self._pages.forget, signals.item_scraped)
-        crawler.signals.connect(self._pages.forget, signals.item_dropped)
+        crawler.signals.connect(self._pages.note_delivered, signals.item_scraped)
         crawler.signals.connect(self._on_item_error, signals.item_error)
         crawler.signals.connect(self._on_closed, signals.spider_closed)
         crawler.signals.connect(self._commit, signals.engine_stopped)
@@ -77,8 +76,7 @@ class ItemRun:
             recorder=self._recorder,
         )
 
-    def _on_item_error(self, item: Any, failure: Any) -> None:
-        self._pages.forget(item)
+    def _on_item_error(self, failure: Any) -> None:
         self._failed_items += 1
         if isinstance(failure.value, WebmonError):
             self._status.fail(str(failure.value))
@@ -98,6 +96,8 @@ class ItemRun:
         stats = self._crawler.stats.get_stats()
         if any(name.startswith("feedexport/failed_count") for name in stats):
             self._status.fail("A feed could not be stored.")
+        if self._failed_items and self._pages.undelivered:
+            self._status.fail("A pipeline raised an exception, and a new or changed item did not get through.")
         if self._status.fault:
             return Ending.without_result(Outcome.FAILED, self._status.fault)
         if self._reason in ("", "shutdown"):

@@ -22,11 +22,22 @@ class PagePipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def take_in(self, item: Any) -> Any:
+        """Gives the item that goes on. It is for the first of the pipelines."""
+        for pages in self._item_pages.values():
+            item = pages.take_in(item)
+        return item
+
+    def let_go(self, item: Any) -> None:
+        """It is for the last of the pipelines."""
+        for pages in self._item_pages.values():
+            pages.let_go(item)
+
     def page_of(self, item: Any) -> tuple[int, Page] | None:
         """Gives the id of an item's run and its page, or None for an item that is not webmon's to judge."""
         if isinstance(item, PageItem):
             return item.run_id, item.page
-        return next(((run_id, pages.page_of(item)) for run_id, pages in self._item_pages.items()), None)
+        return next(((run_id, pages.page_of(item, self)) for run_id, pages in self._item_pages.items()), None)
 
     def write(self, item: Any, values: Mapping[str, Any]) -> None:
         if isinstance(item, PageItem):

@@ -15,6 +15,7 @@ class ChecksumPipeline(PagePipeline):
         self._readers: dict[int, PageReader] = parts_named(crawler, "reader")
 
     def process_item(self, item: Any) -> Any:
+        item = self.take_in(item)
         if found := self.page_of(item):
             run_id, page = found
             stored, sample = page.visit.stored, page.sample

@@ -24,4 +24,5 @@ class RecordPipeline(PagePipeline):
             if self.read(item, "change") == Change.UNCHANGED and verdict.change in (Change.CHANGED, Change.NEW):
                 verdict = replace(verdict, change=Change.UNCHANGED, edits=[])  # another pipeline has overruled it
             self._recorders[run_id].record(page, verdict)
+        self.let_go(item)
         return item

@@ -16,6 +16,7 @@ from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
 from webmon.extensions.site_run import SiteRun
 from webmon.fetch import ACCESS
+from webmon.items import PageItem
 from webmon.spiders.defaults import apply_defaults, check_settings, spare_slow_imports
 from webmon.spiders.driver import RunDriver
 from webmon.spiders.rules import EVERY_LINK
@@ -43,7 +44,7 @@ class WebmonSpider(CrawlSpider):
         check_settings(crawler.settings, Config.load(crawler.settings))
         spare_slow_imports(crawler.settings)
         spider = super().from_crawler(crawler, *args, **kwargs)
-        crawler.signals.connect(spider._on_fault, signals.item_error)
+        crawler.signals.connect(spider._on_item_error, signals.item_error)
         crawler.signals.connect(spider._on_fault, signals.spider_error)
         crawler.signals.connect(spider._tick, signals.spider_opened)
         return spider
@@ -70,10 +71,16 @@ class WebmonSpider(CrawlSpider):
         if self.crawler.crawling:
             asyncio.get_running_loop().call_later(_TICK, self._tick)
 
-    def _on_fault(self, failure: Failure, response: Response | Failure | None) -> None:
+    def _on_item_error(self, item: Any, failure: Failure, response: Response | Failure | None) -> None:
+        if isinstance(item, PageItem):  # any other is a subclass's own
+            self._on_fault(failure, response, "a pipeline")
+
+    def _on_fault(self, failure: Failure, response: Response | Failure | None, where: str = "webmon") -> None:
         request, error = getattr(response, "request", None), failure.value
-        why = str(error) if isinstance(error, WebmonError) else f"A fault in webmon: {error!r}."
+        why = str(error) if isinstance(error, WebmonError) else f"A fault in {where}: {error!r}."
         access = request.meta.get(ACCESS) if request else None
+        if request and not access and not request.url.startswith("data:"):
+            return  # a subclass's own request, whose fault Scrapy has logged
         if access:
             access.status.fail(why)
         for driver in [driver for each, driver in self._drivers.items() if access in (None, each)]:

@@ -32,6 +32,7 @@ class RunDriver:
         self._crawler, self._run, self._on_over = spider.crawler, run, on_over
         self._dispatcher, self._status = run.dispatcher, run.access.status
         self._rules = RuleRunner(spider, run.reader) if RuleRunner.is_needed_by(spider) else None
+        run.sampler.keeps_headers |= self._rules is not None
         self._is_waking = False
 
     def wake(self) -> None:

@@ -1,12 +1,13 @@
 """Runs a CrawlSpider's rules on a run's pages, whether they were served or stored."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, NamedTuple
 
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
-from scrapy.http import HtmlResponse, Response
+from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.link import Link
+from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
@@ -17,6 +18,7 @@ from webmon.content.readers import read_stored
 from webmon.content.urls import normalise, other_address
 from webmon.detect.pages import Page
 from webmon.detect.reading import PageReader
+from webmon.errors import WebmonError
 from webmon.responses import header, response_of
 
 _LINKS = "webmon_links"
@@ -70,24 +72,33 @@ class RuleRunner:
         meta = {**self.request_options(linked_as).get("meta", {}), _LINKS: leads.links, "depth": visit.depth}
         if choice := self._choices.get(linked_as):
             meta["link_text"] = choice.link_text
-        response = response_of(capture, {"Content-Type": capture.content_type})
-        return response.replace(request=Request(capture.url, meta=meta))
+        response = response_of(capture, {**sample.headers, "content-type": capture.content_type})
+        return response.replace(request=Request(capture.url, meta=meta, cb_kwargs=self._arguments(linked_as)))
+
+    def _arguments(self, linked_as: str) -> dict[str, Any]:
+        choice = self._choices.get(linked_as)
+        return {**choice.rule.cb_kwargs, **(choice.request.cb_kwargs if choice.request else {})} if choice else {}
 
     def pick(self, linked_as: str, response: Response, leads: Leads) -> Leads:
         """`linked_as` is the address that a rule picked, before any redirect."""
         if linked_as in self._choices and not self._choices[linked_as].rule.follow:
             return leads._replace(links=(), buttons=())
-        picked: dict[str, None] = {}
+        try:
+            picked = dict.fromkeys(self._picked(response))
+        except Exception as error:  # without this page's links, the run would miss new pages and not say so
+            raise WebmonError(f"The spider's rules failed on {response.url}: {error!r}.") from error
+        buttons = set(leads.buttons) - set(leads.links)  # whoever picks them, they act
+        return leads._replace(
+            links=tuple(url for url in picked if url not in buttons), buttons=tuple(buttons & picked.keys())
+        )
+
+    def _picked(self, response: Response) -> Iterator[str]:
         for rule in self._spider.rules:
             extractor: Any = rule.link_extractor
             if isinstance(response, HtmlResponse) or isinstance(extractor, PageLinks):
                 for link in self._method(rule.process_links)(extractor.extract_links(response)):
                     if url := self._choose(rule, link, response):
-                        picked[url] = None
-        buttons = set(leads.buttons) - set(leads.links)  # whoever picks them, they act
-        return leads._replace(
-            links=tuple(url for url in picked if url not in buttons), buttons=tuple(buttons & picked.keys())
-        )
+                        yield url
 
     def _choose(self, rule: Rule, link: Link, response: Response) -> str | None:
         url, request = link.url, None
@@ -102,21 +113,39 @@ class RuleRunner:
         return address
 
     async def call_back(self, linked_as: str, page: Page, response: Response | None) -> AsyncIterator[Any]:
-        """What the rule's callback or errback gives, or `parse_start_url`."""
+        """Gives the output of the rule's callback or errback, or `parse_start_url`. As in Scrapy, a fault is logged."""
+        try:
+            async for output in self._outputs(linked_as, page, response):
+                yield output
+        except CloseSpider:
+            raise
+        except Exception:
+            self._spider.logger.exception("Spider error processing %s", page.visit.url)
+            self._spider.crawler.stats.inc_value("spider_exceptions/count")
+
+    async def _outputs(self, linked_as: str, page: Page, response: Response | None) -> AsyncIterator[Any]:
         choice = self._choices.get(linked_as)
         if page.sample.error:
             if choice and choice.rule.errback:
-                failure = Failure(IgnoreRequest(page.sample.error))  # type: ignore[no-untyped-call]
-                failure.request = Request(page.visit.url)  # type: ignore[attr-defined]
-                for output in iterate_spider_output(self._method(choice.rule.errback)(failure)):
+                for output in iterate_spider_output(self._method(choice.rule.errback)(self._failure(linked_as, page))):
                     yield output
         elif response and (page.visit.is_start or (choice and choice.rule.callback)):
             callback, options = self._spider.parse_start_url, {}
             if choice and not page.visit.is_start:
-                callback = self._method(choice.rule.callback)
-                options = {**choice.rule.cb_kwargs, **(choice.request.cb_kwargs if choice.request else {})}
+                callback, options = self._method(choice.rule.callback), response.cb_kwargs
             async for output in self._spider.parse_with_rules(response, callback, options, follow=False):
                 yield output
+
+    def _failure(self, linked_as: str, page: Page) -> Failure:
+        sample = page.sample
+        request = Request(page.visit.url, cb_kwargs=self._arguments(linked_as), **self.request_options(linked_as))
+        error = IgnoreRequest(sample.error)
+        if sample.status and sample.status >= 400:
+            headers = Headers(sample.headers, encoding="latin-1")
+            error = HttpError(Response(request.url, sample.status, headers, request=request), sample.error)
+        failure = Failure(error)  # type: ignore[no-untyped-call]
+        failure.request = request  # type: ignore[attr-defined]
+        return failure
 
     def _method(self, named: Any) -> Callable[..., Any]:
         method: Callable[..., Any] = getattr(self._spider, named) if isinstance(named, str) else named

@@ -10,6 +10,7 @@ from webmon.crawl.arguments import Arguments
 from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
 from webmon.extensions.site_run import SiteRun
+from webmon.run_parts import hand_out
 from webmon.spiders.base import WebmonSpider
 from webmon.store.site_lock import SiteLock
 
@@ -43,6 +44,7 @@ class SiteSpider(WebmonSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         await self.runs.begin(self._run)
+        hand_out(self.crawler, self._run.id, shared_access=self._run.access)  # with a subclass's own requests
         if self._run.access.status.fault:
             self.could_not_begin = True
             raise CloseSpider("refused")
