@@ -1,5 +1,6 @@
 """Runs a CrawlSpider's rules on a run's pages, whether they were served or stored."""
 
+import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ from webmon.errors import WebmonError
 from webmon.responses import header, response_of
 
 _LINKS = "webmon_links"
+
+logger = logging.getLogger(__name__)
 
 
 class PageLinks:
@@ -120,7 +123,7 @@ class RuleRunner:
         except CloseSpider:
             raise
         except Exception:
-            self._spider.logger.exception("Spider error processing %s", page.visit.url)
+            logger.exception("Spider error processing %s", page.visit.url)
             self._spider.crawler.stats.inc_value("spider_exceptions/count")
 
     async def _outputs(self, linked_as: str, page: Page, response: Response | None) -> AsyncIterator[Any]:
