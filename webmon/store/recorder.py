@@ -106,8 +106,6 @@ class Recorder:
         known, sample = visit.known, verdict.sample
         if known is None and verdict.change == Change.ERROR:
             return None
-        if known and _is_all_as_stored(known, visit, verdict):
-            return known
         state = replace(known, url=visit.url) if known else PageState(visit.url)
         state.depth, state.suspect = visit.depth, verdict.suspect
         state.memory = _memory(visit, verdict)
@@ -163,17 +161,6 @@ class Recorder:
 def time_since(moment: float, skew_then: float, skew_now: float) -> float:
     """Gives the seconds since a moment, by our clock or the server's, whichever has run further."""
     return time.time() - moment + max(0, skew_now - skew_then)
-
-
-def _is_all_as_stored(known: PageState, visit: Visit, verdict: Verdict) -> bool:
-    """The short way for most pages of a repeat run: a 304 for a page that was well."""
-    return (
-        verdict.change == Change.UNCHANGED
-        and verdict.sample.status == 304
-        and (known.url, known.depth, known.state) == (visit.url, visit.depth, State.LIVE)
-        and not (known.failures or known.suspect or verdict.suspect or verdict.sample.capture)
-        and _memory(visit, verdict) is known.memory
-    )
 
 
 def _memory(visit: Visit, verdict: Verdict) -> PageMemory:
