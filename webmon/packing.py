@@ -9,9 +9,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
+_COMPRESSOR = zstd.ZstdCompressor()  # making one costs more than packing a small page; it has its own lock
+
 
 def pack(data: bytes) -> bytes:
-    return zstd.compress(data) if data else b""
+    return _COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME) if data else b""
 
 
 def unpack(data: bytes) -> bytes:

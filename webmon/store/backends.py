@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+import portalocker
 from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, func, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -28,6 +28,12 @@ class Backend:
     engine: Engine
 
     def lock(self, name: str, wait: bool) -> Lock | None:
+        deadline = time.monotonic() + _PATIENCE * wait
+        while not (lock := self._try_lock(name)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return lock
+
+    def _try_lock(self, name: str) -> Lock | None:
         raise NotImplementedError
 
     def insert_if_missing(self, table: Table) -> Insert:
@@ -50,7 +56,7 @@ class Sqlite(Backend):
     FILE = "webmon.db"
 
     def __init__(self, home: Path) -> None:
-        self._home, self._file = home, home / self.FILE
+        self._home, self._file, self._locks = home, home / self.FILE, home / "locks"
         self.name = str(self._file)
         options = {"timeout": _PATIENCE, "isolation_level": None}
         self.engine = create_engine(URL.create("sqlite", database=self.name), connect_args=options, max_overflow=-1)
@@ -64,15 +70,20 @@ class Sqlite(Backend):
         connection.execute("PRAGMA cache_size=-32768")
         connection.execute("PRAGMA wal_autocheckpoint=16384")
 
-    def lock(self, name: str, wait: bool) -> Lock | None:
-        lock = FileLock(self._home / "locks" / name, thread_local=False)
+    def _try_lock(self, name: str) -> Lock | None:
         try:
-            lock.acquire(timeout=_PATIENCE if wait else 0)
-        except Timeout:
-            return None
+            self._locks.mkdir(exist_ok=True)
+            file = (self._locks / name).open("ab", buffering=0)
         except OSError as error:
             raise WebmonError(f"The home {self._home} cannot be written to: {error.strerror}.") from None
-        return Lock(lock.release)
+        try:
+            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.LockException as error:
+            file.close()
+            if isinstance(error, portalocker.AlreadyLocked):
+                return None
+            raise WebmonError(f"The home {self._home} is on a disk that has no file locks: {error}.") from None
+        return Lock(file.close)
 
     def insert_if_missing(self, table: Table) -> Insert:
         return insert(table).prefix_with("OR IGNORE")
@@ -118,14 +129,9 @@ class Postgres(Backend):
         self._holder: Connection | None = None
         self._held: set[int] = set()  # a connection is granted its own locks again
 
-    def lock(self, name: str, wait: bool) -> Lock | None:
+    def _try_lock(self, name: str) -> Lock | None:
         key = int.from_bytes(hashlib.sha256(f"webmon {name}".encode()).digest()[:8], signed=True)
-        deadline = time.monotonic() + _PATIENCE * wait
-        while not self._take(key):
-            if time.monotonic() >= deadline:
-                return None
-            time.sleep(0.05)
-        return Lock(lambda: self._release(key))
+        return Lock(lambda: self._release(key)) if self._take(key) else None
 
     def insert_if_missing(self, table: Table) -> Insert:
         from sqlalchemy.dialects import postgresql
