@@ -2,9 +2,15 @@
 
 from dataclasses import InitVar, dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from webmon.detect.pages import Page
+
+
+@lru_cache(maxsize=8)
+def _stamp(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).isoformat()
 
 
 @dataclass
@@ -32,7 +38,7 @@ class PageItem:
         self.run_id, self.page = of_run, of_page
         self.withheld: set[str] = set()  # hooks whose results were dropped, or were duplicates
         self.url, self.depth, self.status = of_page.visit.url, of_page.visit.depth, of_page.sample.status
-        self.checked_at = datetime.fromtimestamp(of_page.sample.checked_at, UTC).isoformat(timespec="seconds")
+        self.checked_at = _stamp(int(of_page.sample.checked_at))
 
     @property
     def links(self) -> list[str]:

@@ -41,7 +41,7 @@ DOWNLOAD_HANDLERS = {
 
 COMPRESSION_ENABLED = False  # the handler unpacks, and notices a stream that was cut off
 METAREFRESH_ENABLED = False  # a page that refreshes is a page
-REFERRER_POLICY = "no-referrer"  # a page is asked for in its turn, not by the page that links to it
+REFERRER_POLICY = "no-referrer"
 
 # Scrapy's robots and redirect middlewares serve any other request. Ours serve those of a run.
 DOWNLOADER_MIDDLEWARES = {
@@ -62,6 +62,8 @@ SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,  # start requests are not queued apart
     "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.hooks.HookMiddleware": 300,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "webmon.middlewares.referer.RefererMiddleware": 700,
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     "webmon.middlewares.depth.DepthMiddleware": 900,
     "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,  # a run copies no request's meta

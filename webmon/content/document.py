@@ -184,4 +184,4 @@ def visible(text: str) -> str:
 
 
 def tidy_lines(lines: list[str]) -> list[str]:
-    return [tidy for line in lines if line and (tidy := " ".join(line.split()))]
+    return list(filter(None, map(" ".join, map(str.split, filter(None, lines)))))

@@ -92,7 +92,8 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
 
 
 def _title(tree: LexborHTMLParser) -> str:
-    node = (tree.head and tree.head.css_first("title")) or tree.css_first("title:not(svg title)")
+    in_head = (node for node in tree.head.iter() if node.tag == "title") if tree.head else iter(())
+    node = next(in_head, None) or tree.css_first("title:not(svg title)")
     return " ".join(visible(node.text()).split()) if node else ""
 
 

@@ -5,7 +5,7 @@ import random
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
 
 from webmon.store.hosts import HostState
 
@@ -70,9 +70,9 @@ class Pace:
         check()
         while wait := take_turn():
             self._freed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(wait, _GLANCE)):
-                    await self._freed.wait()
+            alarm = asyncio.get_running_loop().call_later(min(wait, _GLANCE), self._freed.set)
+            await self._freed.wait()
+            alarm.cancel()
             check()
         self._active += 1
 
