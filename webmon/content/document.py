@@ -16,6 +16,8 @@ from webmon.content.blocks import TARGET, Block, Place, Region
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
+FindPlaces = Callable[[], list[tuple[str, Place]]]
+
 
 class Unreadable(Exception):
     """The file is damaged, encrypted or a bomb. The message says which."""
@@ -109,7 +111,7 @@ class Document:
     entries: tuple[Entry, ...] = ()
     asks_for_password: bool = False
     field_count: int = 0  # the last so many lines are hooks' results, or an item's fields
-    find_places: Callable[[], list[tuple[str, Place]]] = field(default=list, repr=False, compare=False)
+    find_places: FindPlaces = field(default=list, repr=False, compare=False)
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -155,7 +157,7 @@ class Document:
 
 
 class _Places:
-    def __init__(self, lines: list[str], find: Callable[[], list[tuple[str, Place]]]) -> None:
+    def __init__(self, lines: list[str], find: FindPlaces) -> None:
         self._lines, self._find = lines, find
 
     def at(self, number: int) -> Place:
@@ -184,4 +186,9 @@ def visible(text: str) -> str:
 
 
 def tidy_lines(lines: list[str]) -> list[str]:
-    return list(filter(None, map(" ".join, map(str.split, filter(None, lines)))))
+    # No space but the plain one is printable, and most lines need no splitting.
+    return [
+        tidy
+        for line in lines
+        if line and (tidy := line.strip() if line.isprintable() and "  " not in line else " ".join(line.split()))
+    ]

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmon.content.blocks import Block, Place, Region
 from webmon.content.controls import is_button
-from webmon.content.document import Document, visible
+from webmon.content.document import Document, FindPlaces, visible
 from webmon.content.filters import Filters
 from webmon.content.layout import ROW, lines_and_headings, marked_text
 from webmon.content.refresh import refresh_target
@@ -24,7 +24,7 @@ _TRAILS = ".dokuwiki .breadcrumbs .trace"  # of the pages last visited in a sess
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
 
 
-def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
+def read_html(url: str, text: str, encoding: str, filters: Filters, find_places: FindPlaces = list) -> Document:
     # In two steps, so that the tree, which is many times the page's size, is freed before the second.
     outline, parts = _read_tree(parse(text), url, encoding, filters)
     lines, headings = lines_and_headings(ROW.join(map(marked_text, parts)))
@@ -34,7 +34,7 @@ def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
             sorted({f"<{without_tracking(page)}>" for each in targets if (page := each.partition("#")[0])}),
             {},
         )
-    return replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
+    return replace(outline, lines=filters.without_ignored_text(lines), headings=headings, find_places=find_places)
 
 
 def html_places(url: str, text: str, encoding: str, filters: Filters) -> list[tuple[str, Place]]:
@@ -76,7 +76,7 @@ def _read_tree(tree: LexborHTMLParser, url: str, encoding: str, filters: Filters
     if filters.select:
         parts = [*(_selected(node, link) for node in selection.nodes), *map(_as_markup, selection.values)]
     else:
-        parts = [*map(_as_markup, opening), (tree.root and tree.root.html) or ""]
+        parts = [*map(_as_markup, filter(None, opening)), (tree.root and tree.root.html) or ""]
     outline = Document(
         lines=[],
         links=tuple(dict.fromkeys(address for _, _, address in anchors if address)),

@@ -42,7 +42,7 @@ def marked_text(serialised: str) -> str:
     mark = _MARKS.get
     pieces[1::2] = [mark(tag, "") for tag in pieces[1::2]]
     text = _SIDE_BY_SIDE.sub(" ", "".join(pieces)).replace(_INLINE, "").replace(_END_INLINE, "")
-    for escape, character in _ESCAPES:
+    for escape, character in _ESCAPES if "&" in text else ():
         text = text.replace(escape, character)
     return text
 

@@ -1,7 +1,6 @@
 """Web pages."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 from webmon.content.blocks import Place
@@ -19,8 +18,7 @@ def accepts(capture: Capture) -> bool:
 
 def read(capture: Capture, filters: Filters) -> Document:
     encoding, text = _markup(capture)
-    document = read_html(capture.url, text, encoding, filters)
-    return replace(document, find_places=partial(_places, capture, filters))
+    return read_html(capture.url, text, encoding, filters, partial(_places, capture, filters))
 
 
 def _places(capture: Capture, filters: Filters) -> list[tuple[str, Place]]:
