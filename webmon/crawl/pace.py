@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
 
+from webmon.crawl.waiting_line import WaitingLine
 from webmon.store.hosts import HostState
 
 LONGEST_GAP = 60  # seconds between requests that refusals can teach
@@ -36,7 +37,8 @@ class Pace:
         self._limit = float(most)
         self._active = self._served = 0
         self._last_cut = self._latency = self._best = 0.0
-        self._queue, self._alone, self._freed = asyncio.Lock(), asyncio.Lock(), asyncio.Event()
+        self._alone = asyncio.Lock()
+        self._line, self._line_of_one = WaitingLine(_GLANCE), WaitingLine(_GLANCE)
         self.slowed_at = 0.0
         self.refusal = ""  # once set, this process asks nothing more of the host
 
@@ -46,12 +48,11 @@ class Pace:
 
     async def enter(self, check: Callable[[], None], for_robots: bool = False) -> None:
         """Waits for a turn, which `leave` ends. `check` may raise, to give the wait up."""
-        async with self._queue:
-            await self._wait(check, lambda: _GLANCE if self._alone.locked() else self._take_turn(True, for_robots))
+        await self._line.wait(check, lambda: _GLANCE if self._alone.locked() else self._take_turn(True, for_robots))
 
     async def enter_alone(self, check: Callable[[], None]) -> None:
         """Within `alone`, where the pauses are the caller's to choose."""
-        await self._wait(check, lambda: self._take_turn(keeps_gap=False))
+        await self._line_of_one.wait(check, lambda: self._take_turn(keeps_gap=False))
 
     @asynccontextmanager
     async def alone(self) -> AsyncIterator[None]:
@@ -60,21 +61,12 @@ class Pace:
             async with self._alone:
                 yield
         finally:
-            self._freed.set()
+            self._line.try_again()
 
     def leave(self) -> None:
         self._active -= 1
-        self._freed.set()
-
-    async def _wait(self, check: Callable[[], None], take_turn: Callable[[], float]) -> None:
-        check()
-        while wait := take_turn():
-            self._freed.clear()
-            alarm = asyncio.get_running_loop().call_later(min(wait, _GLANCE), self._freed.set)
-            await self._freed.wait()
-            alarm.cancel()
-            check()
-        self._active += 1
+        self._line_of_one.try_again()
+        self._line.try_again()
 
     def _take_turn(self, keeps_gap: bool, for_robots: bool = False) -> float:
         """Gives 0 if it took one, or else the seconds to wait."""
@@ -87,6 +79,7 @@ class Pace:
             wait = self._until_turn(now, keeps_gap, for_robots)
             if not wait:
                 state.last_start = now
+                self._active += 1
                 self._ease(state)
         return wait
 
