@@ -23,6 +23,19 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Story:
+    kind: str  # "new", "edited", "moved", "gone", "sitewide" or "redesign"
+    headline: str
+    minor: bool
+    why: str | None
+    url: str | None
+    from_: str | None  # the report's `from`, which Python keeps for itself
+    added: list[str]
+    removed: list[str]
+    also: list[str]
+
+
+@dataclass(frozen=True)
 class SitewideChange:
     added: list[str]
     removed: list[str]
@@ -42,13 +55,6 @@ class PageChange:
 class PageError:
     url: str
     error: str
-
-
-@dataclass(frozen=True)
-class RestlessPlace:
-    line: str
-    rule: str
-    urls: list[str]
 
 
 @dataclass(frozen=True)
@@ -75,11 +81,12 @@ class Report:
     site: str
     outcome: str  # "finished", "down", "failed" or "interrupted"
     baseline: bool
+    stories: list[Story]
     counts: Counts
     sitewide: list[SitewideChange]
     pages: list[PageChange]
     errors: list[PageError]
-    restless: list[RestlessPlace]
+    restless: list[Any]  # always empty
     noise: list[Noise]
     notes: list[str]
     alerts: list[Alert]
@@ -87,6 +94,10 @@ class Report:
     @classmethod
     def from_json(cls, report: Mapping[str, Any]) -> "Report":
         lists: dict[str, Any] = {name: [kind(**each) for each in report[name]] for name, kind in _LISTS.items()}
+        lists["stories"] = [
+            Story(**{"from_" if name == "from" else name: value for name, value in each.items()})
+            for each in report["stories"]
+        ]
         return cls(**{**report, **lists, "counts": Counts(**report["counts"])})
 
 
@@ -94,7 +105,6 @@ _LISTS = {
     "sitewide": SitewideChange,
     "pages": PageChange,
     "errors": PageError,
-    "restless": RestlessPlace,
     "noise": Noise,
     "alerts": Alert,
 }

@@ -33,6 +33,8 @@ class PageItem:
     noise: list[dict[str, str]] = field(default_factory=list)
     error: str | None = None
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    story: str | None = None
+    minor: bool = False
 
     def __post_init__(self, of_run: int, of_page: Page) -> None:
         self.run_id, self.page = of_run, of_page

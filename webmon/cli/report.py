@@ -24,6 +24,7 @@ def report(
     ] = None,
     format: Annotated[Format, typer.Option(help="How to write it.")] = Format.TEXT,
     noise: Annotated[bool, typer.Option("--noise", help="In text, also list what was set aside and why.")] = False,
+    minor: Annotated[bool, typer.Option("--minor", help="In text, also show the minor changes in full.")] = False,
     passed_over: Annotated[
         bool, typer.Option("--passed-over", help="List the links that the site's last whole run did not follow.")
     ] = False,
@@ -41,7 +42,7 @@ def report(
     if passed_over:
         _list_passed_over(history.passed_over(chosen.site_id), format)
     elif format == Format.TEXT:
-        show(text.full(build_report(history, chosen, whole_pages=False), noise), sys.stdout)
+        show(text.full(build_report(history, chosen), noise, minor), sys.stdout)
     elif format == Format.JSON:
         print(json.dumps(as_json(build_report(history, chosen)), indent=2))
     elif format == Format.HTML:

@@ -31,8 +31,9 @@ Timezone = Annotated[
     str | None, typer.Option("--timezone", "--tz", metavar="ZONE", help="For a cron expression. [default: UTC]")
 ]
 Notify = Annotated[list[str] | None, options.several("TARGET", "An e-mail address, a webhook or an Apprise URL.")]
-Only = Annotated[list[str] | None, options.several("REGEX", "Tell only of pages whose address matches.")]
-Keyword = Annotated[list[str] | None, options.several("WORD", "Tell only of changes that hold this word.")]
+Only = Annotated[list[str] | None, options.several("REGEX", "Tell only of stories about pages whose address matches.")]
+Keyword = Annotated[list[str] | None, options.several("WORD", "Tell only of stories that hold this word.")]
+Minor = Annotated[bool | None, typer.Option("--minor/--no-minor", help="Tell of minor changes too, not only of news.")]
 Site = Annotated[str, typer.Argument(metavar="SITE", help="A start URL or a name.")]
 Whose = Annotated[str | None, typer.Option("--notify", metavar="TARGET", help="Only this subscriber's watch.")]
 
@@ -64,6 +65,7 @@ def add(
     notify: Notify = None,
     only: Only = None,
     keyword: Keyword = None,
+    minor: Minor = None,
     depth: options.Depth = None,
     scope: options.Scope = None,
     allow: options.Allow = None,
@@ -92,7 +94,9 @@ def add(
     if any(name.startswith("WEBMON_HOOK") for name in options.parse_settings(settings)):
         raise WebmonError("Hooks are not kept with a watch; set them in webmon.toml, for all watches.")
     start = Arguments.parse(arguments).start
-    preferences = _preferences(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency)
+    preferences = _preferences(
+        only, keyword, minor=minor, every=every, timezone=timezone, depth=depth, concurrency=concurrency
+    )
     with _watches(settings, create=True).editing() as editor:
         results = register(editor, WatchRequest(arguments, tuple(notify or ()), preferences))
     for each, new in results:
@@ -114,6 +118,7 @@ def edit(
     timezone: Timezone = None,
     only: Only = None,
     keyword: Keyword = None,
+    minor: Minor = None,
     depth: options.Depth = None,
     scope: options.Scope = None,
     allow: options.Allow = None,
@@ -147,7 +152,9 @@ def edit(
             editor,
             chosen,
             arguments,
-            _preferences(only, keyword, every=every, timezone=timezone, depth=depth, concurrency=concurrency),
+            _preferences(
+                only, keyword, minor=minor, every=every, timezone=timezone, depth=depth, concurrency=concurrency
+            ),
         )
     _say("Changed", chosen)
 
@@ -240,6 +247,7 @@ def list_(settings: Settings = None) -> None:
             terms += [
                 *(f"only {each}" for each in preferences.only),
                 *(f"keyword {each}" for each in preferences.keywords),
+                *(["minor changes too"] if preferences.minor else []),
             ]
             lines.append([(f"  {shown(preferences.target) or '(no subscriber)'}  ", ""), (", ".join(terms), "dim")])
     show(lines, sys.stdout)
@@ -253,6 +261,7 @@ def import_(
     every: Every = None,
     timezone: Timezone = None,
     notify: Notify = None,
+    minor: Minor = None,
     depth: options.Depth = None,
     settings: Settings = None,
 ) -> None:
@@ -264,7 +273,7 @@ def import_(
             data = source.read(LARGEST + 1)
     except OSError as error:
         raise WebmonError(f"{file} cannot be read: {error.strerror}.") from None
-    preferences = given_only(every=every, timezone=timezone, depth=depth)
+    preferences = given_only(minor=minor, every=every, timezone=timezone, depth=depth)
     imported = import_watches(_watches(settings, create=True), data, tuple(notify or ()), preferences)
     show(([(problem, "yellow")] for problem in imported.problems), sys.stderr)
     print(

@@ -38,6 +38,7 @@ class Step(NamedTuple):
 class Place(NamedTuple):
     steps: tuple[Step, ...] = ()
     region: Region = Region.BODY
+    has_button: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class Block:
     def images(self) -> tuple[str, ...]:
         """The addresses of its images and other embedded things, such as videos."""
         return _targets("".join(_EMBEDDED.findall(self.text)))
+
+    @property
+    def has_button(self) -> bool:
+        return self.locate().has_button
 
     @property
     def place(self) -> tuple[Step, ...]:

@@ -13,6 +13,7 @@ from webmon.content.layout import LINE_TAGS, ROW, TAG, lines_and_headings, marke
 
 _VOID = frozenset("area base br col embed frame hr img input keygen link meta param source track wbr".split())
 _ATTRIBUTE = re.compile(r'\s([^\s=]+)="([^"]*)"')
+_BUTTON = re.compile(r' (?:role|type)="(?:button|submit)"| class="[^"]*\b(?:btn|button)\b')
 _MARK = re.compile("\x0e([0-9]+)\x0f")
 _REGIONS = {
     **dict.fromkeys(("header", "banner"), Region.HEADER),
@@ -65,6 +66,8 @@ def _follow(name: str, source: str, stack: list[_Open], places: list[Place]) -> 
         if len(stack) > 1 and name not in ("/html", "/body"):
             stack.pop()
         return
+    if name == "button" or _BUTTON.search(source):
+        places[stack[-1].line_place] = places[stack[-1].line_place]._replace(has_button=True)
     if name.startswith("!") or name in _VOID or name in ("html", "body"):
         return
     parent, attributes = stack[-1], dict(_ATTRIBUTE.findall(source))
@@ -75,8 +78,17 @@ def _follow(name: str, source: str, stack: list[_Open], places: list[Place]) -> 
         (*parent.place.steps, step)[:_DEEPEST], _region(name, attributes.get("role", ""), parent.place.region)
     )
     if name in LINE_TAGS:
+        _mark_wrapping_link(stack, places)
         places.append(place)
     stack.append(_Open(place, len(places) - 1 if name in LINE_TAGS else parent.line_place))
+
+
+def _mark_wrapping_link(stack: list[_Open], places: list[Place]) -> None:
+    """A link around whole blocks shows its target in a line of its own, which belongs with those blocks."""
+    for each in stack[:-4:-1]:
+        if each.place.steps and each.place.steps[-1].tag == "a" and places[each.line_place].steps != each.place.steps:
+            places.append(each.place)
+            each.line_place = len(places) - 1
 
 
 def _region(tag: str, role: str, around: Region) -> Region:

@@ -148,6 +148,20 @@ def likeness(url: str) -> str:
     return _INDEX_FILE.sub("", _bare(path)).rstrip("/") + _TOKEN_VALUE.sub("*", mark + query)
 
 
+def page_key(url: str) -> str:
+    """Equal for the spellings by which links name one page."""
+    path, mark, query = identity(without_tracking(url.partition("#")[0])).partition("?")
+    return likeness(path) + mark + query
+
+
+@lru_cache(maxsize=20_000)
+def link_key(origin: str, target: str) -> str:
+    """The `page_key` and fragment of a target as a line shows it. Empty for one that is no web page."""
+    address = origin + target if target.startswith("/") else target
+    _, mark, fragment = address.partition("#")
+    return page_key(address) + mark + fragment if is_address(address) else ""
+
+
 def _bare(url: str) -> str:
     return url.partition("://")[2].removeprefix("www.")
 

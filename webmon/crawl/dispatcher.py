@@ -33,7 +33,7 @@ class Dispatcher:
 
     @property
     def pending(self) -> int:
-        return len(self._queue) + len(self._detector.held) + len(self._in_pipelines)
+        return len(self._queue) + self._detector.waiting + len(self._in_pipelines)
 
     @property
     def is_complete(self) -> bool:
@@ -58,7 +58,7 @@ class Dispatcher:
         while self.has_work():
             if not self._to_release:
                 return self._queue.take()
-            page = self._detector.held.pop(self._to_release.popleft())
+            page = self._detector.release(self._to_release.popleft())
             page.visit.depth = self._schedule.frontier.depth_of(page.visit.url)
             if not self._detector.is_mere_alias(page):
                 self._in_pipelines.add(page.visit.url)
@@ -101,7 +101,7 @@ class Dispatcher:
         if not queue.has_waiting:
             if not schedule.is_partial:
                 self._health.conclude()
-            self._to_release.extend(self._detector.held.urls())
+            self._to_release.extend(self._detector.ready())
 
     def _sort_out_unlinked(self) -> None:
         frontier, recorder = self._schedule.frontier, self._recorder

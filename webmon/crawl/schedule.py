@@ -63,6 +63,7 @@ class Schedule:
         self.window = reach.window if arguments.start.startswith(WEB_SCHEMES) else min(reach.window, _PLAIN_WINDOW)
         self.queue = VisitQueue(self.window, self._visits)
         self.duplicates = Duplicates()
+        self._past_the_last_depth: set[str] = set()  # linked in the last run, from a page at its limit
         self.depth = 0  # of the level that was begun last
         self._open: dict[str, _Onward] = {}  # by identity
         if reach.named is None:
@@ -177,6 +178,8 @@ class Schedule:
         if self._follows_links:
             links = (*leads.links, *self.frontier.passed.note_buttons(leads.buttons))
             self.frontier.add_links(links, leads.wording, visit.depth)
+        if visit.stored and 0 < self._stored.memory.depth <= visit.stored.depth > visit.depth:
+            self._past_the_last_depth.update(visit.stored.leads.links)
         if self.latecomers:
             within = links if self.frontier.reaches(visit.depth + 1) else ()
             self._note_links(visit, [forward or visit.url, *leads.assets, *within])
@@ -204,6 +207,10 @@ class Schedule:
     def was_there_before(self, url: str, document: Document) -> bool:
         """Whether a page that is not stored is nevertheless no news."""
         return self.latecomers.admit(url) or document.wording in self.frontier.mazes.wordings
+
+    def was_out_of_reach(self, visit: Visit) -> bool:
+        """Whether a page that is not stored lay past the last run's depth."""
+        return visit.url in self._past_the_last_depth or 0 < self._stored.memory.depth < visit.depth
 
     @cached_property
     def passed_over(self) -> dict[str, Passed]:

@@ -8,10 +8,10 @@ from webmon.content.kinds import is_html
 from webmon.content.readers import read_stored
 from webmon.content.readers.feed import without_dropped_entries
 from webmon.detect.outside import Archive
-from webmon.detect.pages import Difference, Sample, Visit
-from webmon.diff.edits import diff
+from webmon.detect.pages import Difference, Page, Sample, Visit
+from webmon.diff.edits import Edit, diff
 from webmon.noise.rule import Evidence, Visits
-from webmon.noise.sifting import find_marks
+from webmon.noise.sifting import find_marks, sift_by_rules
 from webmon.noise.vocabulary import Vocabulary
 
 Compare = Callable[[Visit, Document, Sample], Difference]
@@ -26,9 +26,22 @@ def compare(visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[]
     types = (visit.known.content_type, sample.capture.content_type)
     comparable = not all(map(is_html, types)) or len({Form.of(each) is Form.RENDERED for each in types}) == 1
     edits = diff(old, new) if comparable and old.checksum != new.checksum else []
+    return Difference(old, new, edits, find_marks(edits, _evidence(visit, old, sample, vocabulary)))
+
+
+def _evidence(visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[], Vocabulary]) -> Evidence:
+    assert visit.known
+    new = sample.document or old
     visits = Visits(visit.known.clock, sample.clock)
-    evidence = Evidence(visits, vocabulary, old.stamped | new.stamped, picked=new.selected is not None)
-    return Difference(old, new, edits, find_marks(edits, evidence))
+    return Evidence(visits, vocabulary, old.stamped | new.stamped, picked=new.selected is not None)
+
+
+def without_noise(page: Page, edits: list[Edit], vocabulary: Callable[[], Vocabulary]) -> list[Edit]:
+    """Puts lines that the site pass has paired anew to the noise rules."""
+    assert page.verdict and page.visit.known
+    old = page.difference.old if page.difference else Document([])
+    marks = find_marks(edits, _evidence(page.visit, old, page.verdict.sample, vocabulary))
+    return sift_by_rules(edits, marks, page.visit.known.memory.habits).edits
 
 
 class HomePages:

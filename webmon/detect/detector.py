@@ -12,8 +12,9 @@ from webmon.detect.comparing import Compare, HomePages
 from webmon.detect.health import SiteHealth
 from webmon.detect.held import HeldPages
 from webmon.detect.outside import Redirects
-from webmon.detect.pages import Page, PageState, State, Verdict
+from webmon.detect.pages import NEWS, Page, PageState, State, Verdict
 from webmon.detect.reading import PageReader
+from webmon.detect.site_pass import SitePass
 from webmon.detect.verdicts import Judge
 
 _NOTHING = Document([]).checksum
@@ -38,11 +39,12 @@ class Detector:
         homes: HomePages,
         redirects: Redirects,
         circumstances: Circumstances,
+        site_pass: SitePass,
         folder: Path,
     ) -> None:
         self._reader, self._compare, self._judge, self._health = reader, compare, judge, health
         self._homes, self._redirects, self._circumstances = homes, redirects, circumstances
-        self.held = HeldPages(folder)
+        self._held, self._site_pass = HeldPages(folder), site_pass
         self._newcomers: dict[str, list[str]] = {}  # by likeness
         self._respelled: list[PageState] = []
         self._selections: set[bool | None] = set()
@@ -50,11 +52,33 @@ class Detector:
 
     async def verdict(self, page: Page, checksum: str | None) -> Verdict | None:
         """Gives the page's verdict, or None if the page is now held. `checksum` is that of its content."""
-        if page.was_held or not self._holds(page, checksum):
-            return await self._judge.judge(page)
-        page.was_held = True
-        self.held.put(page)
+        if page.verdict:
+            return page.verdict
+        if not page.was_held and self._holds(page, checksum):
+            page.was_held = True
+            self._held.put(page)
+            return None
+        verdict = await self._judge.judge(page)
+        if verdict.change not in NEWS or self._circumstances.is_baseline:
+            return verdict
+        page.verdict, page.was_held = verdict, True
+        self._site_pass.hold(page)
         return None
+
+    @property
+    def waiting(self) -> int:
+        return len(self._held) + len(self._site_pass.waiting)
+
+    def ready(self) -> list[str]:
+        """Once the crawl is over: the pages that wait for their verdicts, or else those that wait for their stories."""
+        return self._held.urls() or (self._site_pass.make() if self._site_pass.waiting else [])
+
+    def release(self, url: str) -> Page:
+        return self._site_pass.release(url) if url in self._site_pass.waiting else self._held.pop(url)
+
+    def close(self) -> None:
+        self._held.close()
+        self._site_pass.close()
 
     def _holds(self, page: Page, checksum: str | None) -> bool:
         visit, sample = page.visit, page.sample
@@ -102,17 +126,17 @@ class Detector:
         heirs = self._newcomers.get(likeness(address), [])
         if len(heirs) != 1:
             return False
-        page = self.held.pop(heirs.pop())
+        page = self._held.pop(heirs.pop())
         page.visit.known = known
         page.visit.old_fields = field_lines(known.results.values) if self._circumstances.has_hooks else None
         self._examine(page, page.sample.document.checksum if page.sample.document else None)
-        self.held.put(page)
+        self._held.put(page)
         return True
 
     def is_mere_alias(self, page: Page) -> bool:
         """A redirect within the site is no page of its own, until it leads somewhere else than it did."""
         visit, sample = page.visit, page.sample
-        if not sample.is_alias or self._redirects.loops(visit.url):
+        if page.verdict or not sample.is_alias or self._redirects.loops(visit.url):
             return False
         if visit.known and visit.known.state == State.GONE:
             return not (visit.known.memory.not_found or self._redirects.leads_home(visit, sample.forward))

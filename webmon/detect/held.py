@@ -33,8 +33,13 @@ class HeldPages:
             raise WebmonError(f"The home {self._folder} cannot be written to: {error.strerror}.") from None
 
     def pop(self, url: str) -> Page:
+        page = self.get(url)
+        del self._places[url]
+        return page
+
+    def get(self, url: str) -> Page:
         assert self._file
-        offset, length = self._places.pop(url)
+        offset, length = self._places[url]
         self._file.seek(offset)
         page: Page = pickle.loads(unpack(self._file.read(length)))
         return page

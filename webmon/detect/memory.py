@@ -20,7 +20,6 @@ class Moment(NamedTuple):
 @dataclass(frozen=True)
 class PageMemory:
     habits: list[str] = field(default_factory=list)  # places that have behaved as noise
-    differed: dict[str, list[int]] = field(default_factory=dict)  # by place: the recent runs in which it did
     not_found: str | None = None  # the fingerprint of the not-found page that took its place
     unlinked: Moment | None = None  # since when nothing has linked to it
     hook_failures: dict[str, int] = field(default_factory=dict)  # by hook: runs in a row
@@ -54,6 +53,7 @@ class SiteMemory:
     language: str | None = None  # an Accept-Language that it must keep
     fresh: list[list[str]] = field(default_factory=list)  # the path and name of each fresh parameter
     unread: list[str] = field(default_factory=list)  # addresses that have failed ever since the baseline
+    flips: dict[str, list[int]] = field(default_factory=dict)  # the lines of furniture that came or went lately
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

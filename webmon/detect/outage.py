@@ -13,6 +13,7 @@ from webmon.diff.words import prose, skeleton
 
 # A page has collapsed if it is at most this many characters and under this share of what it was.
 _COLLAPSES = ((200, 0.3), (1000, 0.1))
+_LEAST_SENTENCE = 4  # words
 _LEAST_HOLLOWED = 600  # characters of its own
 _ANY_CODE = re.compile(r"\b[A-Za-z]*\d\w*|\b[a-f]{6,}\b")
 _LONGEST_NOTICE = 50_000  # characters
@@ -22,7 +23,16 @@ _PER_REQUEST = re.compile(r"\d\d:\d\d:\d\d(\.\d+)?|\b(?=[a-f-]*\d)[0-9a-f-]{12,}
 def has_collapsed(old: Document, new: Document) -> bool:
     if new.forward or new.selected is not None:  # what `select` picks may be one word
         return False
-    return any(new.size <= most and new.size < old.size * share for most, share in _COLLAPSES)
+    is_small = any(new.size <= most and new.size < old.size * share for most, share in _COLLAPSES)
+    return is_small and not _keeps_its_sentences(old, new)
+
+
+def _keeps_its_sentences(old: Document, new: Document) -> bool:
+    """As a short page does when a new design takes its side bar away."""
+    lines = (prose(line[:2000]) for line in old.page_lines[:2000] if "<" not in line and line != old.title)
+    said = Counter(word for words in lines if len(words) >= _LEAST_SENTENCE for word in words)
+    kept = said & Counter(word for line in new.page_lines if line != new.title for word in prose(line))
+    return kept.total() > 0.6 * said.total()
 
 
 def is_hollow(old: Document, new: Document, template: set[str]) -> bool:

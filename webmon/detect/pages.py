@@ -145,6 +145,8 @@ class Verdict:
     error: str = ""
     suspect: bool = False  # the page served junk, which counts as a change if it is still there next time
     memory: PageMemory | None = None  # None leaves it as it is
+    story: str | None = None  # the headline of the story that it belongs to
+    is_minor: bool = False
 
 
 @dataclass(slots=True)

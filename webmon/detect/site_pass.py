@@ -1,41 +1,96 @@
-"""The one pass over a run's changes. Its findings are stored, and every report, message and screen reads them."""
+"""The one pass over a run's changes. Its stories are stored, and every report, message and screen reads them."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import partial
 
-from webmon.detect.sitewide import SitewideChange, fold
+from webmon.content.document import Document
+from webmon.detect.held import HeldPages
+from webmon.detect.memory import SiteMemory
+from webmon.detect.outside import Archive
+from webmon.detect.pages import Change, Page, Visit
+from webmon.detect.reading import PageReader
+from webmon.detect.stories.inputs import PageChange
+from webmon.detect.stories.story import Story, Told
 from webmon.diff.edits import Edit
-from webmon.diff.places import Signer
+
+logger = logging.getLogger(__name__)
+
+WithoutNoise = Callable[[Page, list[Edit]], list[Edit]]
 
 
-@dataclass(frozen=True)
-class Findings:
-    sitewide: list[SitewideChange] = field(default_factory=list)
+@dataclass
+class RunPages:
+    """The site as the stories see it: the changed pages as they wait on disk, and the others as they are stored."""
 
-    def own_edits(self, url: str, title: str, edits: list[Edit]) -> list[Edit]:
-        """A changed page's edits, less those that a site-wide change tells in full."""
-        if url not in self._folded_pages:
-            return edits
-        signer = Signer(url, title)
-        return [edit for edit in edits if edit.rule or not self._signatures.issuperset(signer.signatures(edit))]
+    held: HeldPages
+    reader: PageReader
+    archive: Archive
+    watched: Collection[str]
+    without_noise: WithoutNoise
+    was_out_of_reach: Callable[[Visit], bool]
+    changed: set[str] = field(default_factory=set)
 
-    def about(self, urls: Collection[str]) -> "Findings":
-        """Gives the findings as they concern a reader who follows only these pages."""
-        narrowed = (replace(change, urls=[url for url in change.urls if url in urls]) for change in self.sitewide)
-        return Findings([change for change in narrowed if change.urls])
+    def change(self, url: str) -> PageChange:
+        page = self.held.get(url)
+        assert page.verdict
+        change, visit = page.verdict.change, page.visit
+        old = page.difference.old if page.difference else self.reader.stored_document(visit) if visit.stored else None
+        new = None if change == Change.GONE else page.verdict.sample.document
+        sifting: Callable[[list[Edit]], list[Edit]] = partial(self.without_noise, page) if visit.known else list
+        is_late = not visit.known and self.was_out_of_reach(visit)
+        return PageChange(url, change, visit.depth, old, new, page.verdict.edits, sifting, is_late)
 
-    @cached_property
-    def _folded_pages(self) -> set[str]:
-        return {url for change in self.sitewide for url in change.urls}
-
-    @cached_property
-    def _signatures(self) -> set[str]:
-        return {signature for change in self.sitewide for signature in change.signatures}
+    def stored(self, url: str) -> Document | None:
+        known = self.archive.states([url]).get(url)
+        return self.reader.stored_document(Visit(url, known.depth, known)) if known else None
 
 
-def site_pass(changed: Mapping[str, tuple[str, list[Edit]]]) -> tuple[Findings, set[str]]:
-    """Takes each changed page's title and edits. Also gives the pages whose steady edits are all site-wide."""
-    steady = {url: (title, [edit for edit in edits if not edit.rule]) for url, (title, edits) in changed.items()}
-    sitewide, own = fold(steady)
-    return Findings(sitewide), {url for url, (_, edits) in steady.items() if edits and not own[url]}
+class SitePass:
+    """Holds each page that is new, changed or gone until all have their verdicts, since only then is its story known."""
+
+    def __init__(self, site: RunPages, memory: SiteMemory) -> None:
+        self._site, self._held, self._memory = site, site.held, memory
+        self.waiting: set[str] = set()
+        self._told: Told | None = Told([], flips=memory.flips)
+        self._by_page: dict[str, Story] = {}
+
+    def hold(self, page: Page) -> None:
+        self._held.put(page)
+        self.waiting.add(page.visit.url)
+
+    def make(self) -> list[str]:
+        """Works the stories out, and gives the pages that may now go on."""
+        told = self.told(set(self._held.urls()))
+        stories = told.stories[::-1] if told else []
+        # A page goes by its own news, or else by the first story that it shows in.
+        self._by_page = {url: story for story in stories for url in story.pages}
+        self._by_page |= {url: story for story in stories if not story.minor for url in (story.url, story.old_url)}
+        return sorted(self.waiting)
+
+    def release(self, url: str) -> Page:
+        self.waiting.remove(url)
+        page = self._held.get(url)
+        assert page.verdict
+        if story := self._by_page.get(url):
+            page.verdict.story, page.verdict.is_minor = story.headline, story.minor
+        if self._told and url in self._told.paired_anew:
+            page.verdict.edits = self._told.paired_anew[url]
+        return page
+
+    def told(self, urls: set[str]) -> Told | None:
+        """The stories of these pages: a pipeline may have overruled some. None if they could not be worked out."""
+        if urls != self._site.changed:
+            from webmon.detect.stories.telling import tell  # slow to import, and most runs have no change
+
+            self._site.changed = urls
+            try:
+                self._told = tell(self._site, self._memory.flips, self._memory.runs + 1)
+            except (ArithmeticError, AssertionError, LookupError, RecursionError, StopIteration, ValueError):
+                logger.exception("A fault in webmon. This run's changes are told page by page.")
+                self._told = None
+        return self._told
+
+    def close(self) -> None:
+        self._held.close()

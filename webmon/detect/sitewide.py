@@ -1,8 +1,9 @@
-"""Folds the same edit on many pages into one entry."""
+"""Finds the same edit on many pages by its words alone, for asking again and for the JSON report's `sitewide`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from webmon.diff.edits import Edit
 from webmon.diff.places import Signer
@@ -15,6 +16,43 @@ class SitewideChange:
     edits: list[Edit]  # as they read on the first page that shows them alone
     urls: list[str]
     signatures: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Findings:
+    sitewide: list[SitewideChange] = field(default_factory=list)
+
+    def own_edits(self, url: str, title: str, edits: list[Edit]) -> list[Edit]:
+        """A changed page's edits, less those that a site-wide change tells in full."""
+        if url not in self._folded_pages:
+            return edits
+        signers = _signers(url, title)
+        return [edit for edit in edits if not self._signatures.issuperset(_signed(edit, signers, self._signatures))]
+
+    def about(self, urls: Collection[str]) -> "Findings":
+        """Gives the findings as they concern a reader who follows only these pages."""
+        narrowed = (replace(change, urls=[url for url in change.urls if url in urls]) for change in self.sitewide)
+        return Findings([change for change in narrowed if change.urls])
+
+    @cached_property
+    def _folded_pages(self) -> set[str]:
+        return {url for change in self.sitewide for url in change.urls}
+
+    @cached_property
+    def _signatures(self) -> set[str]:
+        return {signature for change in self.sitewide for signature in change.signatures}
+
+
+def _signers(url: str, title: str) -> tuple[Signer, Signer]:
+    return Signer(url, title), Signer(url, "")
+
+
+def _signed(edit: Edit, signers: tuple[Signer, Signer], known: set[str]) -> list[str]:
+    """A page's title may be the site's name, which stands in every page's footer."""
+    signatures = signers[0].signatures(edit)
+    if not known.issuperset(signatures) and known.issuperset(untitled := signers[1].signatures(edit)):
+        return untitled
+    return signatures
 
 
 class Tally:
@@ -30,24 +68,24 @@ class Tally:
         self.sitewide |= {key[0] for key in keys if self._pages[key] >= SITEWIDE_PAGES}
 
 
-def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[list[SitewideChange], dict[str, list[Edit]]]:
-    """Takes each URL's title and edits. Gives the site-wide changes, and each URL's own edits."""
+def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[Findings, set[str]]:
+    """Takes each URL's title and edits. Also gives the pages whose edits are all site-wide."""
     if len(pages) < SITEWIDE_PAGES:
-        return [], {url: edits for url, (_, edits) in pages.items()}
+        return Findings(), set()
     tally = Tally()
-    signers = {url: Signer(url, title) for url, (title, _) in pages.items()}
+    signers = {url: _signers(url, title) for url, (title, _) in pages.items()}
     for url, (_, edits) in pages.items():
-        tally.add(signers[url], edits)
+        tally.add(signers[url][0], edits)
 
-    own: dict[str, list[Edit]] = {url: [] for url in pages}
+    folded = set(pages)
     urls: dict[str, dict[str, None]] = defaultdict(dict)
     examples: dict[str, tuple[bool, Edit]] = {}
     for url in sorted(pages):
         for edit in pages[url][1]:
-            signatures = signers[url].signatures(edit)
+            signatures = _signed(edit, signers[url], tally.sitewide)
             mixed = not tally.sitewide.issuperset(signatures)
             if mixed:
-                own[url].append(edit)
+                folded.discard(url)
             for signature in signatures:
                 if signature in tally.sitewide:
                     urls[signature][url] = None
@@ -61,4 +99,4 @@ def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[list[SitewideChan
         edit = examples[signature][1]
         entries[tuple(hit)].setdefault((edit.old, edit.new), edit)
     changes = [SitewideChange(list(edits.values()), list(hit), named[hit]) for hit, edits in entries.items()]
-    return sorted(changes, key=lambda change: -len(change.urls)), own
+    return Findings(sorted(changes, key=lambda change: -len(change.urls))), folded

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from webmon.content.challenge import CHALLENGE, is_captcha_in_place_of
 from webmon.content.document import Document
 from webmon.content.filters import Filters
-from webmon.content.locate import selector_for
 from webmon.content.readers import read_stored
 from webmon.detect.comparing import Compare, HomePages
 from webmon.detect.health import SiteHealth
@@ -19,7 +17,6 @@ from webmon.detect.pages import Change, Difference, Page, Sample, Verdict, Visit
 from webmon.detect.reading import PageReader
 from webmon.detect.rechecking import MOST_EXTRA_REQUESTS, Rechecker
 from webmon.diff.edits import Edit
-from webmon.noise.restless import as_option, quieting_rule, track
 
 _NOT_FOUND = "broken link: the site's not-found page"
 _MOST_NOISE = 50  # entries kept for a page
@@ -27,7 +24,7 @@ _MOST_HABITS = 100
 
 
 class Judge:
-    """`run_number` counts the site's runs from 1, the baseline. `was_there_before` tells an unstored page that is no news."""
+    """`was_there_before` tells an unstored page that is no news."""
 
     def __init__(
         self,
@@ -38,12 +35,12 @@ class Judge:
         probe: NotFoundProbe,
         homes: HomePages,
         redirects: Redirects,
-        run_number: int,
+        is_baseline: bool,
         was_there_before: Callable[[str, Document], bool],
     ) -> None:
         self._site, self._reader, self._compare, self._health = site, reader, compare, health
         self._probe, self._homes, self._redirects = probe, homes, redirects
-        self._run_number, self._is_baseline, self._was_there_before = run_number, run_number == 1, was_there_before
+        self._is_baseline, self._was_there_before = is_baseline, was_there_before
         self._rechecker = Rechecker(site, compare, health)
 
     async def judge(self, page: Page) -> Verdict:
@@ -138,16 +135,12 @@ class Judge:
         remembered = page.visit.known.memory
         habits = [*remembered.habits]
         habits += sorted(sifted.habits.difference(habits))[:_MOST_HABITS]
-        restless, history = track(sifted.edits, remembered.differed, self._run_number)
-        if difference.new.selected is None and difference.new.opaque_size is None and sample.capture:
-            for edit in restless:
-                edit.rule = as_option(*quieting_rule(edit, partial(selector_for, sample.capture)))
         return Verdict(
             Change.CHANGED if sifted.edits else Change.UNCHANGED,
             sample,
             sifted.edits,
             sifted.noise[:_MOST_NOISE],
-            memory=replace(remembered, habits=habits[-_MOST_HABITS:], differed=history),
+            memory=replace(remembered, habits=habits[-_MOST_HABITS:]),
         )
 
     def _gone(self, visit: Visit, sample: Sample, not_found: str | None = None) -> Verdict:

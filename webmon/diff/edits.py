@@ -33,7 +33,7 @@ class Edit:
     after: str = ""
     heading: str = ""
     is_field: bool = False  # of a hook's results, not of the page's text
-    rule: str = ""  # for a place that changes on nearly every run, the argument that would quiet it
+    page: str = ""  # in a story, the page that it was made on, if that is not the story's own
 
     @property
     def is_pair(self) -> bool:
@@ -50,6 +50,12 @@ def removed_lines(edits: Iterable[Edit]) -> list[str]:
 
 def diff(old: Document, new: Document) -> list[Edit]:
     edits = diff_lines(old.page_lines, new.page_lines) + _reranked_headings(old, new)
+    add_context(edits, new)
+    return edits + _field_edits(old, new)
+
+
+def add_context(edits: list[Edit], new: Document) -> None:
+    """Gives each edit the lines around it, and the heading above it."""
     headings = [at for at, line in enumerate(new.lines) if line in new.headings] if edits else []
     for edit in edits:
         past = edit.new_at + (edit.new.count("\n") + 1 if edit.new else 0)
@@ -57,7 +63,10 @@ def diff(old: Document, new: Document) -> list[Edit]:
         edit.after = new.lines[past][:_CONTEXT] if past < len(new.lines) - new.field_count else ""
         if above := bisect_left(headings, edit.new_at):
             edit.heading = new.lines[headings[above - 1]][:_CONTEXT]
-    return edits + _field_edits(old, new)
+
+
+def in_reading_order(edit: Edit) -> tuple[int, bool, int]:
+    return edit.new_at, bool(edit.new), edit.old_at
 
 
 def _field_edits(old: Document, new: Document) -> list[Edit]:
@@ -97,7 +106,7 @@ def diff_lines(old: list[str], new: list[str]) -> list[Edit]:
                 edit.swaps = swaps(edit.old, edit.new)
             if edit.swaps or edit.moved or not edit.is_pair:
                 edits.append(edit)
-    return sorted(edits, key=lambda edit: (edit.new_at, bool(edit.new), edit.old_at))
+    return sorted(edits, key=in_reading_order)
 
 
 def _is_landmark(line: str) -> bool:

@@ -2,7 +2,6 @@
 
 from scrapy.crawler import Crawler
 
-from webmon.detect.pages import NEWS
 from webmon.report.records import write_due_records
 from webmon.run_parts import take_back
 from webmon.signals import run_stored
@@ -19,8 +18,7 @@ def commit(crawler: Crawler, staging: Staging, ending: Ending) -> None:
         staging.end(ending)
         if staging.owes_a_record:
             write_due_records(history, staging.site.id, database.home)
-        has_news = any(ending.counts[change] for change in NEWS) and not staging.baseline
-        uneventful = ending.outcome == Outcome.FINISHED and not has_news
+        uneventful = ending.outcome == Outcome.FINISHED and (staging.baseline or not ending.news)
         crawler.signals.send_catch_log(run_stored, history=history, run_id=staging.run_id, uneventful=uneventful)
     finally:
         staging.lock.release()

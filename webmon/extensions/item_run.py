@@ -116,7 +116,9 @@ class ItemRun:
             else []
         )
         memory = SiteMemory(runs=self._staging.memory.runs + 1)
-        return Ending(Outcome.FINISHED, self._recorder.counts, notes, memory, [], *self._recorder.site_pass())
+        return Ending(
+            Outcome.FINISHED, self._recorder.counts, notes, memory, [], *self._recorder.folded(), stories=None
+        )
 
     def _why_items_may_be_missing(self, stats: dict[str, Any]) -> str:
         settings = self._crawler.settings
@@ -138,4 +140,4 @@ class ItemRun:
         run = history.run(run_id)
         assert run
         level = logging.INFO if run.outcome == Outcome.FINISHED else logging.WARNING
-        logger.log(level, "%s", plain(summary(build_report(history, run, whole_pages=False))).rstrip())
+        logger.log(level, "%s", plain(summary(build_report(history, run, detail=False))).rstrip())

@@ -132,7 +132,7 @@ class Runs:
         del self._open[run.id]
         ending = run.ending(stopped_by)
         ending.due_at = due_at or {}
-        run.detector.held.close()
+        run.detector.close()
         try:
             commit(self._crawler, run.staging, ending)
         except WebmonError as error:

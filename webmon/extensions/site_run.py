@@ -17,13 +17,15 @@ from webmon.crawl.fresh_trial import FreshTrial
 from webmon.crawl.route import Route
 from webmon.crawl.schedule import Reach, Schedule
 from webmon.crawl.session import Session
-from webmon.detect.comparing import HomePages, compare
+from webmon.detect.comparing import HomePages, compare, without_noise
 from webmon.detect.detector import Circumstances, Detector
 from webmon.detect.health import SiteHealth
+from webmon.detect.held import HeldPages
 from webmon.detect.memory import SiteMemory
 from webmon.detect.not_found import NotFoundProbe
 from webmon.detect.pages import Sample, Visit
 from webmon.detect.reading import PageReader
+from webmon.detect.site_pass import RunPages, SitePass
 from webmon.detect.verdicts import Judge
 from webmon.noise.vocabulary import load_vocabulary
 from webmon.sampling import Sampler
@@ -86,7 +88,8 @@ class SiteRun:
 
     def _new_detector(self) -> Detector:
         route, site, memory, access = self._route, self.sampler, self.staging.memory, self.access
-        comparing = partial(compare, vocabulary=partial(load_vocabulary, self._config.home / "cache"))
+        vocabulary = partial(load_vocabulary, self._config.home / "cache")
+        comparing, sifting = partial(compare, vocabulary=vocabulary), partial(without_noise, vocabulary=vocabulary)
         homes = HomePages(self.staging, route.entrances)
         self._probe = NotFoundProbe(site, homes, memory, route.rules.would_act, sparing=self.schedule.is_partial)
         judge = Judge(
@@ -97,7 +100,7 @@ class SiteRun:
             self._probe,
             homes,
             route,
-            memory.runs + 1,
+            self.staging.baseline,
             self.schedule.was_there_before,
         )
         circumstances = Circumstances(
@@ -105,7 +108,12 @@ class SiteRun:
             has_hooks=self.hooks is not None,
             has_session=lambda: bool(access.credentials or access.session.needed),
         )
-        return Detector(self.reader, comparing, judge, self._health, homes, route, circumstances, self._config.home)
+        held = HeldPages(self._config.home)
+        pages = RunPages(held, self.reader, self.staging, self.staging.watched, sifting, self.schedule.was_out_of_reach)
+        self._site_pass = SitePass(pages, memory)
+        return Detector(
+            self.reader, comparing, judge, self._health, homes, route, circumstances, self._site_pass, self._config.home
+        )
 
     async def read_sitemaps(self) -> None:
         from webmon.sitemaps import add_sitemap_pages
@@ -130,18 +138,20 @@ class SiteRun:
         if not self.dispatcher.is_complete:
             why = "A fault in webmon: the run ended with pages unchecked."
             return Ending.without_result(Outcome.FAILED, why, partial_run)
+        told = self._site_pass.told(self.recorder.changed_pages)
         return Ending(
             Outcome.FINISHED,
             counts,
             self._notes(),
-            self._memory(),
+            self._memory(told.flips if told else {}),
             self.recorder.alerts,
-            *self.recorder.site_pass(),
+            *self.recorder.folded(),
+            stories=told.stories if told else None,
             passed_over=self.schedule.passed_over,
             partial=partial_run,
         )
 
-    def _memory(self) -> SiteMemory:
+    def _memory(self, flips: dict[str, list[int]]) -> SiteMemory:
         before, schedule = self.staging.memory, self.schedule
         return SiteMemory(
             runs=before.runs + 1,
@@ -154,6 +164,7 @@ class SiteRun:
             language=before.language,
             fresh=schedule.fresh.memory,
             unread=schedule.latecomers.memory,
+            flips=flips,
         )
 
     def _notes(self) -> list[str]:

@@ -31,7 +31,7 @@ class Summary:
             return
         run = history.run(run_id)
         assert run
-        lines = summary(build_report(history, run, whole_pages=False))
+        lines = summary(build_report(history, run, detail=False))
         if self._to_log:
             logger.info("%s", plain(lines))
         if run.outcome != Outcome.FINISHED:

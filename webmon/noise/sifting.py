@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from webmon.diff.edits import Edit
+from webmon.diff.edits import Edit, in_reading_order
 from webmon.diff.places import place
 from webmon.diff.words import Span, Swap, has_digit, prose, swaps
 from webmon.noise.rule import Doubt, Evidence, Mark, Rule
@@ -153,7 +153,7 @@ def sift_by_asking(sifted: Sifted, old: list[str], samples: list[list[str]], hab
     for edits, lenient in ((unknown, False), (known, True)):
         if edits:
             _sift(edits, Volatility(old, samples, lenient), result)
-    result.edits.sort(key=lambda edit: (edit.new_at, bool(edit.new), edit.old_at))
+    result.edits.sort(key=in_reading_order)
     return result
 
 

@@ -14,7 +14,6 @@ from webmon.notify.digest import Digest
 from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError
 from webmon.notify.webhook import post
 from webmon.report import rupinfo
-from webmon.store.rows import ChangeRecord
 
 _MOST_URLS = 10_000  # IndexNow's limit
 _MOST_BYTES = 4_000_000  # well within a receiver's
@@ -40,15 +39,13 @@ def batches(entries: list[rupinfo.Entry]) -> Iterator[list[rupinfo.Entry]]:
         yield batch
 
 
-def send_digest(config: Config, target: str, digest: Digest, records: list[ChangeRecord]) -> bool:
-    """False if the run has nothing for an engine. A site-wide edit changes each of its pages."""
+def send_digest(config: Config, target: str, digest: Digest) -> bool:
+    """False if the run has nothing for an engine. It is told of each page that a story shows on."""
     report = digest.report
-    urls = {page.url for page in report.pages}
-    urls.update(*(change.urls for change in report.sitewide), *(place.urls for place in report.restless))
     entries = [
         rupinfo.Entry(str(Change(each.change)), each.url, int(each.checked_at))
-        for each in records
-        if each.url in urls and each.change in NEWS
+        for each in report.records
+        if each.change in NEWS
     ]
     for batch in batches(entries):
         send_entries(config, target, report.run.start, batch)

@@ -35,7 +35,9 @@ def digest_mail(config: Config, delivery: Delivery, watch: Watch, digest: Digest
     if config.public_url:
         message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     if whole and not digest.is_greeting:
-        message.add_alternative(render_mail(digest.report, ways[0]), subtype="html", cte="quoted-printable")
+        message.add_alternative(
+            render_mail(digest.report, digest.closing, ways[0]), subtype="html", cte="quoted-printable"
+        )
     return message
 
 

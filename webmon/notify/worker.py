@@ -6,20 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 from webmon.config import Config
+from webmon.detect.stories.story import Story
 from webmon.diff.places import short_hash
 from webmon.errors import WebmonError
 from webmon.notify.digest import digest_for
 from webmon.notify.mail import Mailer, digest_mail, plain_mail
 from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError, kind_of, shown
+from webmon.report.model import Report, build_report
 from webmon.report.rupinfo import Entry
 from webmon.store.database import Database
 from webmon.store.history import History
 from webmon.store.outbox import Delivery, Outbox
-from webmon.store.rows import ChangeRecord, Delivered
-from webmon.store.watches import Watches
+from webmon.store.rows import Delivered
+from webmon.store.watches import Watch, Watches
 
 _AT_ONCE = 16  # targets
 _FIRST_WAIT, _LONGEST_WAIT = 60, 6 * 3_600  # seconds; it doubles with each attempt
@@ -32,7 +35,7 @@ class DeliveryWorker:
         self._config = config
         self._say = say
         self._outbox, self._history, self._watches = Outbox(database), History(database), Watches(database)
-        self._records = lru_cache(maxsize=4)(self._load_records)  # many subscribers share one run
+        self._report = lru_cache(maxsize=4)(self._load_report)  # many subscribers share one run
         self._guard = threading.Lock()
         self.tally: Counter[Delivered] = Counter()
 
@@ -103,8 +106,12 @@ class DeliveryWorker:
         with self._guard:
             self.tally[state] += 1
 
-    def _load_records(self, run_id: int) -> list[ChangeRecord]:
-        return list(self._history.records(run_id))
+    def _load_report(self, run_id: int) -> Report | None:
+        run = self._history.run(run_id)
+        return build_report(self._history, run) if run else None
+
+    def _earlier_minor(self, watch: Watch, run_id: int) -> list[Story]:
+        return self._history.minor_stories_between(watch.site_id, self._outbox.last_run_told(watch.id), run_id)
 
     def _send(self, delivery: Delivery, mailer: Mailer) -> bool:
         """False if there turns out to be nothing to say."""
@@ -124,27 +131,20 @@ class DeliveryWorker:
                 delivery.target,
             )
             return True
-        watch, run = self._watches.by_id(delivery.watch_id), self._history.run(delivery.run_id)
-        digest = (
-            watch
-            and run
-            and digest_for(
-                run,
-                self._history.findings(run.id),
-                self._records(run.id),
-                watch.preferences,
-                delivery.payload["greeting"],
-            )
-        )
-        if not (watch and digest):
+        watch, report = self._watches.by_id(delivery.watch_id), self._report(delivery.run_id)
+        if not (watch and report):
             return False
-        kind = kind_of(delivery.target)
+        kind, earlier = kind_of(delivery.target), partial(self._earlier_minor, watch, delivery.run_id)
+        # A search engine wants every page that changed, however little.
+        preferences = replace(watch.preferences, minor=True) if kind == "engine" else watch.preferences
+        if not (digest := digest_for(report, preferences, delivery.payload["greeting"], earlier)):
+            return False
         if kind == "mail":
             mailer.send(digest_mail(self._config, delivery, watch, digest), delivery.target)
         elif kind == "engine":
             from webmon.notify.engines import send_digest
 
-            return send_digest(self._config, delivery.target, digest, self._records(digest.report.run.id))
+            return send_digest(self._config, delivery.target, digest)
         elif kind == "webhook":
             from webmon.notify.webhook import send_webhook
 

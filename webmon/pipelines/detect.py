@@ -13,7 +13,7 @@ from webmon.run_parts import parts_named
 
 
 class Held(DropItem):
-    """The page's verdict waits for the rest of the site. Its item comes through the pipelines again then."""
+    """The page's verdict, or its story, waits for the rest of the site. Its item comes through the pipelines again then."""
 
 
 class Detects(Protocol):
@@ -37,9 +37,10 @@ class DetectPipeline(PagePipeline):
         checksum = self.read(item, "checksum")
         if checksum is None and not page.sample.error:
             raise WebmonError("DetectPipeline needs ChecksumPipeline before it in ITEM_PIPELINES.")
-        page.verdict = await self._detectors[run_id].verdict(page, checksum)
-        if page.verdict is None:
+        verdict = await self._detectors[run_id].verdict(page, checksum)
+        if verdict is None:
             raise Held("until the whole site has been seen", log_level="DEBUG")
+        page.verdict = verdict
         self.write(item, _fields(page, page.verdict))
         self.crawler.stats.inc_value(f"webmon/{page.verdict.change}")
         return item
@@ -57,6 +58,8 @@ def _fields(page: Page, verdict: Verdict) -> dict[str, Any]:
         "status": sample.status,
         "content_type": media_type(typed.content_type) if typed else "",
         "title": described.title if described else "",
+        "story": verdict.story,
+        "minor": verdict.is_minor,
         "added": added_lines(verdict.edits),
         "removed": removed_lines(verdict.edits),
         "noise": [vars(noise) for noise in verdict.noise],

@@ -6,9 +6,10 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 
 from webmon.content.urls import is_address
 from webmon.report.model import Report
-from webmon.report.rows import in_brief, rows, shortened
+from webmon.report.rows import rows, shortened
+from webmon.report.story_rows import all_rows, story_rows
 from webmon.report.styled import printable
-from webmon.report.text import alert_lines, counted, headline, moment, news_line
+from webmon.report.text import alert_lines, counted, headline, moment, where
 
 
 @cache
@@ -21,7 +22,7 @@ def templates(*loaders: BaseLoader) -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    helpers = (is_address, rows, in_brief, shortened, counted, headline, moment, news_line, alert_lines)
+    helpers = (is_address, rows, shortened, counted, headline, moment, where, alert_lines, story_rows, all_rows)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     return environment
 
@@ -30,5 +31,9 @@ def render(report: Report) -> str:
     return templates().get_template("report.html").render(report=report, run=report.run)
 
 
-def render_mail(report: Report, unsubscribe: str) -> str:
-    return templates().get_template("mail.html").render(report=report, run=report.run, unsubscribe=unsubscribe)
+def render_mail(report: Report, closing: str, unsubscribe: str) -> str:
+    return (
+        templates()
+        .get_template("mail.html")
+        .render(report=report, run=report.run, closing=closing, unsubscribe=unsubscribe)
+    )

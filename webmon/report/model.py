@@ -1,13 +1,13 @@
-"""A run's changes in the order in which people read them."""
+"""A run's stories, and what else its report holds."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from webmon.detect.pages import NEWS, Change
-from webmon.detect.site_pass import Findings
-from webmon.detect.sitewide import SITEWIDE_PAGES, SitewideChange
+from webmon.detect.sitewide import Findings
+from webmon.detect.stories.story import Story
 from webmon.diff.edits import Edit, added_lines, removed_lines
-from webmon.report.rows import in_brief
 from webmon.store.history import History
 from webmon.store.rows import Alert, ChangeRecord, Run
 
@@ -15,78 +15,72 @@ _ORDER = {Change.CHANGED.value: 0, Change.NEW.value: 1, Change.GONE.value: 2}
 
 
 @dataclass(frozen=True)
-class Restless:
-    """A place that differs on nearly every run."""
-
-    edit: Edit
-    urls: list[str]
-
-
-@dataclass(frozen=True)
 class Report:
     run: Run
-    sitewide: list[SitewideChange]
-    pages: list[ChangeRecord]  # each with its own edits only
-    restless: list[Restless]
-    errors: list[ChangeRecord]
-    noisy: list[ChangeRecord]
+    stories: list[Story]
+    findings: Findings
+    records: list[ChangeRecord]
+
+    @cached_property
+    def news(self) -> list[Story]:
+        return [story for story in self.stories if not story.minor]
+
+    @cached_property
+    def minor(self) -> list[Story]:
+        return [story for story in self.stories if story.minor]
+
+    @cached_property
+    def pages(self) -> list[ChangeRecord]:
+        """Page by page, each with the edits that it does not share with many others."""
+        pages = [
+            replace(record, edits=own)
+            for record in self.records
+            if record.change in NEWS
+            and ((own := self.findings.own_edits(record.url, record.title, record.edits)) or not record.edits)
+        ]
+        return sorted(pages, key=lambda record: _ORDER[record.change])
+
+    @cached_property
+    def errors(self) -> list[ChangeRecord]:
+        return [record for record in self.records if record.change == Change.ERROR]
+
+    @cached_property
+    def noisy(self) -> list[ChangeRecord]:
+        return [record for record in self.records if record.noise]
 
 
-def build_report(history: History, run: Run, whole_pages: bool = True) -> Report:
-    """Without `whole_pages`, the text of new and gone pages is left out."""
-    records = [
-        record if whole_pages or record.change == Change.CHANGED else replace(record, edits=[])
-        for record in history.records(run.id)
-    ]
-    return report_of(run, history.findings(run.id), records)
+def build_report(history: History, run: Run, detail: bool = True) -> Report:
+    """Without `detail`, the records have neither edits nor noise."""
+    return Report(run, history.stories(run), history.findings(run.id), list(history.records(run.id, detail)))
 
 
-def report_of(run: Run, findings: Findings, records: list[ChangeRecord]) -> Report:
-    changed = [record for record in records if record.change == Change.CHANGED]
-    own = {
-        record.url: [edit for edit in findings.own_edits(record.url, record.title, record.edits) if not edit.rule]
-        for record in changed
+def story_as_json(story: Story) -> dict[str, Any]:
+    return {
+        "kind": story.kind.value,
+        "headline": story.headline,
+        "minor": story.minor,
+        "why": story.why or None,
+        "url": story.url or None,
+        "from": story.old_url or None,
+        **_lines(story.edits),
+        "also": story.also,
     }
-    restless: dict[tuple[str, str], Restless] = {}
-    for record in changed:
-        for key, edit in {(edit.rule, in_brief(edit)): edit for edit in record.edits if edit.rule}.items():
-            restless.setdefault(key, Restless(edit, [])).urls.append(record.url)
-    pages = [
-        replace(record, edits=own[record.url]) if record.url in own else record
-        for record in records
-        if record.change in NEWS and own.get(record.url) != []
-    ]
-    return Report(
-        run=run,
-        sitewide=findings.sitewide,
-        pages=sorted(pages, key=lambda record: _ORDER[record.change]),
-        restless=list(restless.values()),
-        errors=[record for record in records if record.change == Change.ERROR],
-        noisy=[record for record in records if record.noise],
-    )
 
 
 def as_json(report: Report) -> dict[str, Any]:
     run = report.run
-    pages = {page.url: (page.change, [*page.edits]) for page in report.pages}
-    sitewide = [(change.edits, change.urls) for change in report.sitewide]
-    for place in report.restless:  # last, and folded like any other edit
-        if len(place.urls) >= SITEWIDE_PAGES:
-            sitewide.append(([place.edit], place.urls))
-            continue
-        for url in place.urls:
-            pages.setdefault(url, (Change.CHANGED, []))[1].append(place.edit)
     return {
         "run": run.id,
         "site": run.start,
         "outcome": run.outcome,
+        "stories": list(map(story_as_json, report.stories)),
         "counts": run.counts or dict.fromkeys(Change, 0),
-        "sitewide": [{**_lines(edits), "pages": len(urls), "urls": urls} for edits, urls in sitewide],
-        "pages": [{"url": url, "change": change, **_lines(edits)} for url, (change, edits) in pages.items()],
-        "errors": [{"url": page.url, "error": page.error} for page in report.errors],
-        "restless": [
-            {"line": place.edit.new, "rule": place.edit.rule, "urls": place.urls} for place in report.restless
+        "sitewide": [
+            {**_lines(each.edits), "pages": len(each.urls), "urls": each.urls} for each in report.findings.sitewide
         ],
+        "pages": [{"url": page.url, "change": page.change, **_lines(page.edits)} for page in report.pages],
+        "errors": [{"url": page.url, "error": page.error} for page in report.errors],
+        "restless": [],
         "noise": [{"url": page.url, **vars(noise)} for page in report.noisy for noise in page.noise],
         "notes": run.notes,
         "baseline": run.baseline,

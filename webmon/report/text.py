@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-from webmon.detect.pages import Change
+from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.report.model import Report
 from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
+from webmon.report.story_rows import story_rows
 from webmon.report.styled import WITHOUT_COLOUR, Line
 from webmon.store.rows import Alert, ChangeRecord, Outcome, Run
 
@@ -22,6 +23,7 @@ _STYLES = {
     "gap": "dim",
 }
 VERDICT_STYLES = {"new": "green", "changed": "yellow", "gone": "red", "error": "magenta"}
+_KIND_STYLES = {Kind.NEW: "green", Kind.GONE: "red", Kind.MOVED: "blue"}
 _PASSED = {  # one, several, and the way back
     "action": ("link that acts", "links that act", "--allow-actions REGEX follows those that match."),
     "view": (
@@ -31,7 +33,9 @@ _PASSED = {  # one, several, and the way back
     ),
     "trap": ("address that keeps growing", "addresses that keep growing", ""),
 }
-_LISTED = 10  # entries of each kind in a summary, and addresses under a site-wide change
+_LISTED = 10  # stories, and errors, in a summary
+_A_SENTENCE = 40  # characters
+_NAMED = 3  # of the other pages that a story shows on
 
 
 def moment(at: float) -> str:
@@ -39,7 +43,8 @@ def moment(at: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{('s' if number != 1 else '')}"
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def headline(run: Run) -> str:
@@ -51,8 +56,21 @@ def headline(run: Run) -> str:
     errors = f", {counted(counts['error'], 'error')}" if counts["error"] else ""
     if run.baseline:
         return f"Baseline stored: {counted(counts['new'], 'page')}{errors}. Run it again to see what changes."
-    news = ", ".join(f"{counts[name]:,} {name}" for name in ("changed", "new", "gone") if counts[name])
-    return f"{counted(sum(counts.values()), 'page')} checked: {news or 'no changes'}{errors}."
+    return f"{counted(sum(counts.values()), 'page')} checked: {_tally(run)}{errors}."
+
+
+def _tally(run: Run) -> str:
+    if run.news is None or not (run.news or run.minor):
+        pages = (f"{run.counts[name]:,} {name}" for name in ("changed", "new", "gone") if run.counts.get(name))
+        return ", ".join(pages) or "no changes"
+    news = counted(run.news, "story") if run.news else "no news"
+    return f"{news}, {counted(run.minor, 'minor change')}" if run.minor else news
+
+
+def where(story: Story) -> str:
+    """Says how far a story reaches beyond its own page."""
+    pages = counted(len(story.also), "other page" if story.url else "page")
+    return "" if not story.also else f"It also shows on {pages}" if story.url else f"On {pages}"
 
 
 def passed_over_line(passed: Mapping[str, str]) -> str:
@@ -72,32 +90,41 @@ def passed_over(passed: Mapping[str, str]) -> Iterator[Line]:
 
 def summary(report: Report) -> list[Line]:
     lines = _opening(report)
-    for change in report.sitewide[:_LISTED]:
-        lines.append(
-            [("  site-wide ", "yellow"), (f"on {counted(len(change.urls), 'page')}  ", ""), (gist(change.edits), "dim")]
-        )
-    pages = [] if report.run.baseline else report.pages
-    for page in pages[:_LISTED]:
-        lines.append(
-            [
-                *_verdict(page),
-                ("  " + (gist(page.edits) if page.change == Change.CHANGED else shortened(page.title, 60)), "dim"),
-            ]
-        )
+    for story in report.news[:_LISTED]:
+        lines.append(_headline(story, "  "))
+        lines += ([(f"    {shortened(text, 100) if at else text}", "dim")] for at, text in enumerate(_in_short(story)))
+    if more := len(report.news[_LISTED:]):
+        lines.append([(f"  … and {more:,} more.", "")])
     errors = report.errors if report.run.outcome == Outcome.FINISHED else []
     lines += [[*_verdict(page), (f"  {page.error}", "dim")] for page in errors[:_LISTED]]
-    lines += _restless(report)[:_LISTED]
-    left_out = sum(max(0, len(each) - _LISTED) for each in (report.sitewide, pages, errors, report.restless))
-    if left_out or pages or report.sitewide:
-        more = f"… and {left_out:,} more. " if left_out else ""
-        lines.append([(f"{more}Details: webmon report --run {report.run.id}", "dim")])
+    if report.stories or errors[_LISTED:]:
+        others = f"… and {counted(len(errors) - _LISTED, 'more error')}. " if errors[_LISTED:] else ""
+        lines.append([(f"{others}Details: webmon report --run {report.run.id}", "dim")])
     return lines
 
 
-def full(report: Report, with_noise: bool = False) -> Iterator[Line]:
+def _in_short(story: Story) -> list[str]:
+    """Its address, and how a new page begins."""
+    text = [line for line in story.edits[0].new.split("\n")[:20] if story.kind is Kind.NEW] if story.edits else []
+    opening = next((line for line in text if len(line) > _A_SENTENCE and line not in story.headline), None)
+    rest = (line for line in text if line and line not in story.headline)
+    return [
+        story.url or story.also[0] + (" and others" if story.also[1:] else ""),
+        *filter(None, [opening or next(rest, "")]),
+    ]
+
+
+def full(report: Report, with_noise: bool = False, with_minor: bool = False) -> Iterator[Line]:
     yield from _opening(report)
     yield [(f"Run {report.run.id}, {moment(report.run.started_at)}", "dim")]
-    yield from _changes(report, [*report.pages, *report.errors])
+    for story in report.stories if with_minor else report.news:
+        yield from _story(story)
+    if report.minor and not with_minor:
+        yield from ([], [("Minor changes; --minor shows them in full:", "dim")])
+        yield from ([(f"  {story.headline}", ""), (f"  ({story.why})", "dim")] for story in report.minor)
+    for pages in filter(None, (report.pages if report.run.baseline else [], report.errors)):
+        yield []
+        yield from ([*_verdict(page, indent=""), (f"  {page.error or page.title}".rstrip(), "dim")] for page in pages)
     if report.noisy:
         yield []
         total = sum(len(page.noise) for page in report.noisy)
@@ -111,22 +138,18 @@ def full(report: Report, with_noise: bool = False) -> Iterator[Line]:
             [(f"    {each.was or '(nothing)'} -> {each.now or '(nothing)'}", ""), (f"  ({each.why})", "dim")]
             for each in page.noise
         )
-    if report.restless:
-        yield []
-        yield from _restless(report)
 
 
-def for_subscribers(report: Report) -> Iterator[Line]:
+def for_subscribers(report: Report, closing: str) -> Iterator[Line]:
     """Lines are whole. A page's error is left out until it has lasted, when it is an alert."""
-    yield [(f"{report.run.start}  {news_line(report.run)}", "")]
     yield from ([(line, "")] for line in alert_lines(report.run))
-    yield from _changes(report, report.pages, whole=True)
-    yield from [[], *_restless(report, whole=True)] if report.restless else ()
-
-
-def news_line(run: Run) -> str:
-    news = ", ".join(f"{run.counts[name]:,} {name}" for name in ("changed", "new", "gone") if run.counts.get(name))
-    return f"{moment(run.started_at)}{f': {news}' if news else ''}"
+    if len(report.stories) > 1:  # the whole picture first
+        yield from ([(f"* {story.headline}", "")] for story in report.stories[:_LISTED])
+        yield from [[(f"* and {len(report.stories) - _LISTED:,} more", "")]] if report.stories[_LISTED:] else ()
+    for number, story in enumerate(report.stories):
+        yield from list(_story(story, whole=True))[not (number or report.run.alerts or report.stories[1:]) :]
+    yield from ([], [(closing, "")]) if closing else ([],)
+    yield [(f"{report.run.start}  {moment(report.run.started_at)}", "")]
 
 
 def alert_lines(run: Run) -> list[str]:
@@ -138,22 +161,23 @@ def alert_lines(run: Run) -> list[str]:
     ]
 
 
-def _changes(report: Report, pages: list[ChangeRecord], whole: bool = False) -> Iterator[Line]:
-    for change in report.sitewide:
-        yield []
-        yield [(f"site-wide, on {counted(len(change.urls), 'page')}", "bold yellow")]
-        yield from edit_lines(change.edits, whole)
-        yield from ([(f"    {url}", "dim")] for url in change.urls[:_LISTED])
-        if len(change.urls) > _LISTED:
-            yield [(f"    … and {len(change.urls) - _LISTED:,} more", "dim")]
-    previous = ""
-    for page in pages:
-        if page.change != previous or page.change == Change.CHANGED:
-            yield []
-        previous = page.change
-        yield [*_verdict(page, indent=""), (f"  {page.error or page.title}".rstrip(), "dim")]
-        if page.change == Change.CHANGED:
-            yield from edit_lines(page.edits, whole)
+def _headline(story: Story, indent: str = "") -> Line:
+    return [(indent + story.headline, f"bold {_KIND_STYLES.get(story.kind, 'yellow')}")]
+
+
+def _story(story: Story, whole: bool = False) -> Iterator[Line]:
+    yield from ([], _headline(story))
+    if story.url:
+        yield [(f"  {story.url}", ""), (f"  (was {story.old_url})" if story.old_url else "", "dim")]
+    if story.minor:
+        yield [(f"  Minor. {story.why}", "dim")]
+    shown, left_out = story_rows(story, whole)
+    yield from map(_line, shown)
+    if left_out:
+        yield [(f"    … and {counted(left_out, 'more line')}", "dim")]
+    if story.also:
+        yield [(f"  {where(story)}{', such as' if story.also[_NAMED:] else ''}:", "dim")]
+        yield from ([(f"    {url}", "dim")] for url in story.also[:_NAMED])
 
 
 def edit_lines(edits: list[Edit], whole: bool = False) -> Iterator[Line]:
@@ -188,18 +212,3 @@ def gist(edits: list[Edit]) -> str:
     row = next(edit_rows(first))
     brief = in_brief(first) if first.swaps else _SIGNS[row.kind] + shortened(row.pieces[0][0], 70)
     return brief + (f" (and {len(edits) - 1:,} more)" if len(edits) > 1 else "")
-
-
-def _restless(report: Report, whole: bool = False) -> list[Line]:
-    return [
-        [
-            ("  restless  ", "blue"),
-            (place.urls[0] + (f" and {len(place.urls) - 1:,} more" if len(place.urls) > 1 else ""), ""),
-            (
-                f"  {place.edit.new if whole else shortened(place.edit.new, 60)} ({in_brief(place.edit)})  quiet it with: ",
-                "dim",
-            ),
-            (place.edit.rule, ""),
-        ]
-        for place in report.restless
-    ]

@@ -22,12 +22,12 @@ def site_alerts(start: str, failed_before: int, outcome: Outcome, why: str) -> l
     return [Alert(start, 0, "site", why)] if outcome != Outcome.INTERRUPTED and failed_before + 1 == TOLD_AFTER else []
 
 
-def announce(connection: Connection, site_id: int, run_id: int, finished: bool, has_news: bool) -> int:
-    """Queues a delivery for each subscriber, and gives their number."""
+def announce(connection: Connection, site_id: int, run_id: int, finished: bool, has_changes: bool) -> int:
+    """Queues a delivery for each subscriber, and gives their number. One with nothing for its subscriber is dropped later."""
     queued = 0
     for watch in connection.execute(_LISTENERS, {"site": site_id}).all():
         greeting = finished and not watch.greeted
-        if has_news or greeting:
+        if has_changes or greeting:
             enqueue(connection, watch.target, {"greeting": greeting}, watch.id, run_id)
             queued += 1
         if greeting:

@@ -2,9 +2,9 @@
 
 import time
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Integer, Select, func, or_, select, update
+from sqlalchemy import ColumnElement, Integer, Select, func, select, update
 
 from webmon.detect.pages import NEWS
 from webmon.store.database import Database
@@ -24,10 +24,16 @@ class RunLine:
     baseline: bool
     counts: dict[str, int]
     unread: int
+    news: int | None  # stories; None, like the next, for a run that has none of its own
+    minor: int | None
+    lead: str | None  # the first news story's headline
 
     @property
-    def news(self) -> int:
-        return 0 if self.baseline else sum(self.counts.get(change, 0) for change in NEWS)
+    def weight(self) -> int:
+        """How much happened."""
+        if self.baseline or self.news is not None:
+            return self.news or 0
+        return sum(self.counts.get(change, 0) for change in NEWS)
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,7 @@ class Browsing:
         return [SiteLine(*row, self.runs(row.id, 0, _CHARTED)) for row in rows]  # type: ignore[call-arg]
 
     def unread(self) -> tuple[int, int]:
-        """Entries, and the sites that have them."""
+        """Stories, and the sites that have them."""
         (row,) = self._rows(
             select(func.sum(runs.c.unread), func.count(runs.c.site_id.distinct())).where(
                 runs.c.unread > 0, ~runs.c.pruned
@@ -126,13 +132,17 @@ class Browsing:
     def runs(self, site_id: int, offset: int, limit: int, with_news: bool = False) -> list[RunLine]:
         query = _RUN_LINES.where(runs.c.site_id == site_id)
         if with_news:
-            any_news = or_(*(runs.c.counts[change.value].as_integer() > 0 for change in NEWS))
+            changed = sum(runs.c.counts[change.value].as_integer() for change in NEWS)
+            any_news = func.coalesce(runs.c.news, changed) > 0
             query = query.where(~runs.c.baseline, runs.c.outcome == Outcome.FINISHED, any_news)
         return [RunLine(*row) for row in self._rows(query, offset, limit)]
 
-    def entries(self, run_id: int, offset: int, limit: int, noise: bool = False) -> list[ChangeRecord]:
-        """The pages that a run's report lists, or those on which it set noise aside."""
-        chosen = changes.c.noisy if noise else changes.c.section < Section.NONE
+    def entries(
+        self, run_id: int, offset: int, limit: int, only: Literal["", "noise", "errors"] = ""
+    ) -> list[ChangeRecord]:
+        """The pages that a run's JSON report lists, or those on which it set noise aside, or its errors."""
+        listed = changes.c.section == Section.ERROR if only == "errors" else changes.c.section < Section.NONE
+        chosen = changes.c.noisy if only == "noise" else listed
         query = select(changes).where(changes.c.run_id == run_id, chosen).order_by(changes.c.section, changes.c.url)
         return [record_of_row(row, detail=True) for row in self._rows(query, offset, limit)]
 

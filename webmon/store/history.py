@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Row, bindparam, select, update
 from webmon.content.document import Capture
 from webmon.detect.memory import StoredResults
 from webmon.detect.pages import Change, State
-from webmon.detect.site_pass import Findings
+from webmon.detect.sitewide import Findings
+from webmon.detect.stories.story import Story
 from webmon.store.database import Database
 from webmon.store.rows import (
     ChangeRecord,
@@ -20,13 +21,15 @@ from webmon.store.rows import (
     unpack_detail,
     unpack_findings,
     unpack_passed_over,
+    unpack_story,
 )
-from webmon.store.schema import changes, pages, runs, sites, versions
+from webmon.store.schema import changes, pages, runs, sites, stories, versions
 from webmon.store.staging import load_body
 
 _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
     runs.join(sites)
 )
+_MOST_RECALLED = 200  # runs
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
 _OWED = _RUNS.where(runs.c.site_id == bindparam("site"), runs.c.record_due)
 _FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
@@ -67,6 +70,26 @@ class History:
         with self._database.reading() as connection:
             for row in connection.execute(_RECORDS, {"run": run_id}):
                 yield record_of_row(row, detail)
+
+    def stories(self, run: Run, offset: int = 0, limit: int | None = None) -> list[Story]:
+        """The news comes first."""
+        if run.baseline or run.outcome != Outcome.FINISHED or run.news == run.minor == 0:
+            return []
+        if run.news is None:
+            from webmon.detect.stories.plain import plain_stories
+
+            said = ((each.url, each.change, each.title, each.edits) for each in self.records(run.id))
+            return plain_stories(said, self.findings(run.id))[offset:][:limit]
+        wanted = select(stories.c.data).where(stories.c.run_id == run.id, stories.c.number > offset)
+        with self._database.reading() as connection:
+            return list(map(unpack_story, connection.scalars(wanted.order_by(stories.c.number).limit(limit))))
+
+    def minor_stories_between(self, site_id: int, after: int, before: int) -> list[Story]:
+        """Of the latest runs between two others."""
+        between = _RUNS.where(runs.c.site_id == site_id, runs.c.id > after, runs.c.id < before, runs.c.minor > 0)
+        with self._database.reading() as connection:
+            rows = connection.execute(between.order_by(runs.c.id.desc()).limit(_MOST_RECALLED)).all()
+        return [story for row in rows for story in self.stories(Run(**row._asdict()), offset=row.news)]
 
     def findings(self, run_id: int) -> Findings:
         with self._database.reading() as connection:

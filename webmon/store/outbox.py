@@ -69,6 +69,11 @@ class Outbox:
         with self._database.reading() as connection:
             return [Delivery(*row) for row in connection.execute(wanted.offset(offset).limit(limit))]
 
+    def last_run_told(self, watch_id: int) -> int:
+        told = (deliveries.c.watch_id == watch_id, deliveries.c.state == Delivered.SENT)
+        with self._database.reading() as connection:
+            return connection.scalar(select(func.max(deliveries.c.run_id)).where(*told)) or 0
+
     def retry(self, delivery_id: str) -> bool:
         """False if there is no such delivery, or it has been sent."""
         unsent = update(deliveries).where(deliveries.c.id == delivery_id, deliveries.c.state != Delivered.SENT)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, exists, func, select
 
 from webmon.store.database import Database
 from webmon.store.rows import Delivered, Outcome
-from webmon.store.schema import changes, deliveries, hosts, runs, sites, versions
+from webmon.store.schema import changes, deliveries, hosts, runs, sites, stories, versions
 from webmon.store.staging import drop_unused_bodies
 
 
@@ -54,7 +54,8 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
     )
     old = old.where(runs.c.outcome != Outcome.RUNNING, runs.c.id.not_in(undelivered))
     pruned.runs += connection.scalars(old.where(~runs.c.pruned))
-    connection.execute(delete(changes).where(changes.c.run_id.in_(old)))
+    for table in (changes, stories):
+        connection.execute(delete(table).where(table.c.run_id.in_(old)))
     # A version goes only if the run that replaced it is old too, so every change that is kept has both sides.
     later = versions.alias()
     replaced = exists().where(
@@ -64,6 +65,6 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
         later.c.run_id.in_(old),
     )
     pruned.versions += connection.execute(delete(versions).where(versions.c.site_id == site_id, replaced)).rowcount
-    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True, sitewide=None))
+    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True, sitewide=None, lead=None))
     connection.execute(delete(runs).where(ours, runs.c.pruned, ~exists().where(versions.c.run_id == runs.c.id)))
     drop_unused_bodies(connection, site_id)

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import replace
 
 from webmon.detect.memory import NO_MEMORY, Moment, PageMemory
-from webmon.detect.pages import Change, Page, PageState, Sample, State, Verdict, Visit, pack_leads
-from webmon.detect.site_pass import Findings, site_pass
+from webmon.detect.pages import NEWS, Change, Page, PageState, Sample, State, Verdict, Visit, pack_leads
+from webmon.detect.sitewide import Findings, fold
 from webmon.diff.edits import Edit
 from webmon.store.announcing import TOLD_AFTER
-from webmon.store.rows import Alert, ChangeRecord, Section
+from webmon.store.rows import Alert, ChangeRecord
 from webmon.store.staging import Staging
 
 DAY = 86_400
@@ -24,6 +24,7 @@ class Recorder:
         self._keeps_every_body = keeps_every_body
         self._retired: list[str] = []
         self._changed: dict[str, tuple[str, list[Edit]]] = {}
+        self.changed_pages: set[str] = set()  # and new and gone ones, but not in the baseline
         self.alerts: list[Alert] = []
         self.counts = Counter(dict.fromkeys(map(str, Change), 0))
 
@@ -35,6 +36,8 @@ class Recorder:
         self._staging.show_progress(self.counts)
         if verdict.change != Change.UNCHANGED or verdict.noise:
             title = state.title if state else ""
+            if verdict.change in NEWS and not self._staging.baseline:
+                self.changed_pages.add(visit.url)
             if verdict.change == Change.CHANGED:
                 self._changed[visit.url] = title, verdict.edits
             self._staging.stage_change(
@@ -50,11 +53,9 @@ class Recorder:
                 )
             )
 
-    def site_pass(self) -> tuple[Findings, dict[str, Section]]:
-        """The findings, and where the pages with no steady edit of their own are then listed."""
-        findings, folded = site_pass(self._changed)
-        restless = {url for url in folded if any(edit.rule for edit in self._changed[url][1])}
-        return findings, {url: Section.RESTLESS if url in restless else Section.NONE for url in folded}
+    def folded(self) -> tuple[Findings, set[str]]:
+        """The edits that many pages share, and the pages that have no other."""
+        return fold(self._changed)
 
     def _note_alerts(self, visit: Visit, verdict: Verdict) -> None:
         """What used to work is told of after two failures in a row, and again when it recovers."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from webmon.detect.memory import StoredResults
 from webmon.detect.pages import NEWS, Change
-from webmon.detect.site_pass import Findings
-from webmon.detect.sitewide import SitewideChange
+from webmon.detect.sitewide import Findings, SitewideChange
+from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.diff.words import Span, Swap
 from webmon.noise.sifting import Noise
@@ -19,13 +19,12 @@ _SEARCHED = 20_000  # characters of a change
 
 
 class Section(IntEnum):
-    """Where a run's screen lists a page."""
+    """Where a run's entries list a page."""
 
     CHANGED = 0
     NEW = 1
     GONE = 2
     ERROR = 3
-    RESTLESS = 4
     NONE = 5
 
 
@@ -82,6 +81,8 @@ class Run:
     counts: dict[str, int]
     notes: list[str]
     alerts: list[list[Any]]  # each as an Alert
+    news: int | None  # stories; None, like the next, for a run that has none of its own
+    minor: int | None
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,6 @@ class ChangeRecord:
     def section(self) -> Section:
         if self.change == Change.UNCHANGED:
             return Section.NONE
-        if self.change == Change.CHANGED and self.edits and all(edit.rule for edit in self.edits):
-            return Section.RESTLESS
         return Section[self.change.upper()]
 
     @property
@@ -122,7 +121,11 @@ class ChangeRecord:
         if self.change not in NEWS:
             return ""
         lines = [self.url, self.title, *(side[:_SEARCHED] for edit in self.edits for side in (edit.old, edit.new))]
-        return "\n".join(lines)[:_SEARCHED].casefold().replace("\0", "").encode(errors="replace").decode()
+        return storable("\n".join(lines)[:_SEARCHED].casefold())
+
+
+def storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def _plain_edits(edits: list[Edit]) -> list[dict[str, Any]]:
@@ -130,7 +133,8 @@ def _plain_edits(edits: list[Edit]) -> list[dict[str, Any]]:
 
 
 def _edits(plain: list[dict[str, Any]]) -> list[Edit]:
-    edits = [Edit(**{"old": "", "new": "", **each}) for each in plain]
+    known = ({name: value for name, value in each.items() if name in Edit.__slots__} for each in plain)
+    edits = [Edit(**{"old": "", "new": "", **each}) for each in known]
     for edit in edits:
         edit.swaps = [Swap(Span(*old), Span(*new)) for old, new in edit.swaps]
     return edits
@@ -147,6 +151,15 @@ def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
         return [], []
     detail = json.loads(unpack(data))
     return _edits(detail["edits"]), [Noise(**each) for each in detail["noise"]]
+
+
+def pack_story(story: Story) -> bytes:
+    return pack(json.dumps(vars(story) | {"edits": _plain_edits(story.edits)}).encode())
+
+
+def unpack_story(data: bytes) -> Story:
+    plain = json.loads(unpack(data))
+    return Story(**plain | {"kind": Kind(plain["kind"]), "edits": _edits(plain["edits"])})
 
 
 def pack_findings(findings: Findings) -> bytes | None:

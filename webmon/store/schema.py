@@ -2,9 +2,22 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    false,
+)
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -37,8 +50,11 @@ runs = Table(
     Column("alerts", JSON, nullable=False),
     Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
     Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
-    Column("sitewide", LargeBinary),  # the findings of its site pass
-    Column("unread", Integer, nullable=False, index=True),  # entries that the operator has not looked at
+    Column("sitewide", LargeBinary),  # the edits that many pages share
+    Column("unread", Integer, nullable=False, index=True),  # news that the operator has not looked at
+    Column("news", Integer),  # stories; null, like the next, for a run that has none of its own
+    Column("minor", Integer),
+    Column("lead", Text),  # the first news story's headline
     sqlite_autoincrement=True,
 )
 
@@ -115,6 +131,14 @@ changes = Table(
     Index("ix_changes_section", "run_id", "section", "url"),
 )
 
+stories = Table(
+    "stories",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),  # from 1, the news first
+    Column("data", LargeBinary, nullable=False),
+)
+
 hosts = Table(
     "hosts",
     metadata,
@@ -144,6 +168,7 @@ watches = Table(
     Column("token", Text, nullable=False, unique=True),
     Column("greeted", Boolean, nullable=False),
     Column("due_at", Double, nullable=False, index=True),
+    Column("minor", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 

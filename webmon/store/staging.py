@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Integer, Table, bindparam, delete, except_, i
 from webmon.content.document import Capture
 from webmon.detect.memory import PageMemory, SiteMemory, StoredResults
 from webmon.detect.pages import NEWS, Change, PageState, State
-from webmon.detect.site_pass import Findings
+from webmon.detect.sitewide import Findings
+from webmon.detect.stories.story import Story
 from webmon.errors import WebmonError
 from webmon.packing import pack, unpack
 from webmon.store.announcing import announce, reschedule, site_alerts
@@ -24,9 +25,11 @@ from webmon.store.rows import (
     pack_detail,
     pack_findings,
     pack_passed_over,
+    pack_story,
+    storable,
     unpack_passed_over,
 )
-from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, versions
+from webmon.store.schema import bodies, changes, pages, runs, sites, staged_pages, stories, versions
 from webmon.store.site_lock import SiteLock
 
 _BATCH_ROWS = 1_000
@@ -71,7 +74,8 @@ class Ending:
     memory: SiteMemory = field(default_factory=SiteMemory)
     alerts: list[Alert] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
-    sections: dict[str, Section] = field(default_factory=dict)  # of the pages that folding has moved
+    folded: set[str] = field(default_factory=set)  # the pages whose edits are all among the findings
+    stories: list[Story] | None = field(default_factory=list)  # with None, each entry is a story
     due_at: dict[int, float] = field(default_factory=dict)  # by watch
     passed_over: Mapping[str, str] = field(default_factory=dict)
     partial: bool = False  # it says nothing of the site as a whole
@@ -82,9 +86,10 @@ class Ending:
         return cls(outcome, dict.fromkeys(map(str, Change), 0) | {"error": errors}, [why], partial=partial)
 
     @property
-    def entries(self) -> int:
-        folded = sum(section == Section.NONE for section in self.sections.values())
-        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.findings.sitewide) - folded
+    def news(self) -> int:
+        if self.stories is not None:
+            return sum(not story.minor for story in self.stories)
+        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.findings.sitewide) - len(self.folded)
 
 
 class Staging:
@@ -199,33 +204,42 @@ class Staging:
     def end(self, ending: Ending) -> None:
         """A finished run becomes the baseline at one stroke, with its deliveries. Any other moves nothing."""
         finished = ending.outcome == Outcome.FINISHED
-        has_news = finished and any(ending.counts.get(change) for change in NEWS)
-        self.owes_a_record |= has_news
+        has_changes = finished and any(ending.counts.get(change) for change in NEWS)
+        self.owes_a_record |= has_changes
         why = "" if finished else ending.notes[0]
         alerts = [
             *([] if ending.partial else site_alerts(self.site.start, self._failed_runs, ending.outcome, why)),
             *ending.alerts,
         ]
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
-        shown = {"sitewide": pack_findings(ending.findings), "unread": 0 if self.baseline else ending.entries}
+        shown: dict[str, Any] = {
+            "sitewide": pack_findings(ending.findings),
+            "unread": 0 if self.baseline else ending.news,
+        }
+        if ending.stories is not None:
+            lead = storable(ending.stories[0].headline) if ending.news else None
+            shown |= {"news": ending.news, "minor": len(ending.stories) - ending.news, "lead": lead}
         with self._database.writing() as connection:
-            self._update_run(connection, ended_at=time.time(), record_due=has_news, **result, **shown)
+            self._update_run(connection, ended_at=time.time(), record_due=has_changes, **result, **shown)
             if finished:
                 self._publish(connection, ending)
-                if moved := [
-                    {"run": self.run_id, "page": url, "section": int(to)} for url, to in ending.sections.items()
-                ]:
-                    connection.execute(_SET_CHANGE, moved)
             else:
                 self._abandon(connection, ending.outcome, counts=not ending.partial)
-            if has_news or alerts or any(watch.preferences.target for watch in self.lock.watches):
-                self.queued = announce(connection, self.site.id, self.run_id, finished, has_news or bool(alerts))
+            if has_changes or alerts or any(watch.preferences.target for watch in self.lock.watches):
+                self.queued = announce(connection, self.site.id, self.run_id, finished, has_changes or bool(alerts))
             reschedule(connection, ending.due_at)
             if self.lock.hints and ending.outcome != Outcome.INTERRUPTED:
                 drop_hints(connection, self.site.id, max(self.lock.hints))
 
     def _publish(self, connection: Connection, ending: Ending) -> None:
         self._flush(connection)
+        if folded := [{"run": self.run_id, "page": url, "section": int(Section.NONE)} for url in ending.folded]:
+            connection.execute(_SET_CHANGE, folded)
+        if ending.stories:
+            told = enumerate(map(pack_story, ending.stories), 1)
+            connection.execute(
+                insert(stories), [{"run_id": self.run_id, "number": at, "data": data} for at, data in told]
+            )
         for statement in _PUBLISH if self._has_pages else ():
             connection.execute(statement, self._ours)
         if not ending.partial:

@@ -26,6 +26,7 @@ class Subscription:
     only: list[str] = field(default_factory=list)
     keywords: list[str] = field(default_factory=list)
     paused: bool = False
+    minor: bool = False  # is told of minor changes too
     secret: str = ""  # signs a webhook
 
 

@@ -27,6 +27,7 @@ COLUMNS = (
     "paused",
     "public",
     *_SITE,
+    "minor",
     "secret",
 )
 _ALIASES = {
@@ -120,8 +121,7 @@ def _order(row: dict[str, str], targets: tuple[str, ...]) -> WatchRequest:
     preferences |= {name: row[name].splitlines() for name in ("only", "keywords") if name in row}
     for name in {"depth", "concurrency"} & row.keys():
         preferences[name] = min(10**6, whole_number(name, re.sub(r"[.,]0{1,2}$", "", row[name])))
-    if "paused" in row:
-        preferences["paused"] = flag("paused", row["paused"])
+    preferences |= {name: flag(name, row[name]) for name in ("paused", "minor") if name in row}
     arguments = {"start": row.get("url", ""), **{name: row[name] for name in _SITE if name in row}}
     if "scope" in arguments:
         arguments["scope"] = arguments["scope"].lower()

@@ -13,7 +13,7 @@ from webmon.diff.edits import added_lines, removed_lines
 from webmon.diff.places import edit_key
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown
-from webmon.report.model import as_json, build_report
+from webmon.report.model import as_json, build_report, story_as_json
 from webmon.store.browsing import SiteLine
 from webmon.store.rows import ChangeRecord, Delivered
 from webmon.store.watches import Watch
@@ -67,6 +67,7 @@ class WatchChange(Reading):
     depth: int | None = Field(None, ge=0, le=10**6)
     only: list[str] | None = None
     keywords: list[str] | None = None
+    minor: bool | None = None
     paused: bool | None = None
 
 
@@ -211,10 +212,16 @@ def report(services: Services, run_id: Id) -> Json:
     return as_json(build_report(services.history, found(services.history.run(run_id))))
 
 
+@routes.get("/runs/{run_id}/stories")
+def stories(services: Services, run_id: Id, number: PageNumber = 1) -> Json:
+    """What happened, the news first."""
+    return _page(paged(partial(services.history.stories, found(services.history.run(run_id))), number), story_as_json)
+
+
 @routes.get("/runs/{run_id}/entries")
 def entries(services: Services, run_id: Id, number: PageNumber = 1) -> Json:
     """The pages with changes of their own, and the errors."""
-    return _page(services.entries(found(services.history.run(run_id)), number)[1], _entry)
+    return _page(services.entries(found(services.history.run(run_id)), number), _entry)
 
 
 @routes.post("/runs/{run_id}/ignore", status_code=201)

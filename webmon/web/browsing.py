@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from webmon.content.readers import kind_of
+from webmon.report.story_rows import all_rows
 from webmon.store.rows import Delivered
 from webmon.web.feeds import feed_address
 from webmon.web.rendering import screen
@@ -52,11 +53,12 @@ def run(
 ) -> Response:
     """`argument` and `value` name a rule that has just been made, so that it can be undone."""
     shown = found(services.history.run(run_id))
-    sitewide, entries = services.entries(shown, number)
+    stories = paged(partial(services.history.stories, shown), number)
+    entries = paged(partial(services.browsing.entries, run_id, only="" if shown.baseline else "errors"), number)
     services.browsing.mark_read(run_id)
     watches = services.watches.of_site(shown.site_id)
     is_rule = bool(watches) and argument in ("ignore", "ignore_text") and value in watches[0].arguments[argument]
-    values = {"sitewide": sliced(sitewide, number), "entries": entries, "noisy": services.browsing.noisy_pages(run_id)}
+    values = {"stories": stories, "entries": entries, "noisy": services.browsing.noisy_pages(run_id)}
     return screen(
         request, "run", 200, run=shown, watched=bool(watches), rule=(argument, value) if is_rule else None, **values
     )
@@ -64,15 +66,17 @@ def run(
 
 @routes.get("/runs/{run_id}/noise")
 def noise(request: Request, services: Services, run_id: Id, number: PageNumber = 1) -> Response:
-    listed = paged(partial(services.browsing.entries, run_id, noise=True), number)
+    listed = paged(partial(services.browsing.entries, run_id, only="noise"), number)
     return screen(request, "noise", run=found(services.history.run(run_id)), listed=listed)
 
 
-@routes.get("/runs/{run_id}/sitewide/{entry}")
-def sitewide_pages(request: Request, services: Services, run_id: Id, entry: Id, number: PageNumber = 1) -> Response:
+@routes.get("/runs/{run_id}/stories/{place}")
+def story(request: Request, services: Services, run_id: Id, place: Id, number: PageNumber = 1) -> Response:
     shown = found(services.history.run(run_id))
-    (change,) = found(services.history.findings(run_id).sitewide[entry - 1 : entry])
-    return screen(request, "sitewide", run=shown, change=change, listed=sliced(change.urls, number, 100))
+    (told,) = found(services.history.stories(shown, place - 1, 1))
+    lines, pages = sliced(all_rows(told), number, _LINES_PER_PAGE), sliced(told.also, number, 100)
+    watched = bool(services.watches.of_site(shown.site_id))
+    return screen(request, "story", run=shown, story=told, lines=lines, pages=pages, watched=watched)
 
 
 @routes.get("/sites/{site_id}/page")

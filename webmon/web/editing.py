@@ -46,6 +46,7 @@ def _preferences(form: dict[str, str]) -> dict[str, Any]:
         "every": form["every"].strip() or "1d",
         "timezone": form.get("timezone", "").strip(),
         "depth": depth,
+        "minor": "minor" in form,
         **lists,
     }
 

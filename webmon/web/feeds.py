@@ -1,4 +1,4 @@
-"""An Atom feed of each site's changes. Its address holds a key for that site alone, since readers cannot sign in."""
+"""An Atom feed of each site's news. Its address holds a key for that site alone, since readers cannot sign in."""
 
 from datetime import UTC, datetime
 
@@ -10,7 +10,7 @@ from webmon.web.services import AppServices, Id, Services
 
 routes = APIRouter()
 
-_RUNS, _LISTED = 15, 10
+_RUNS, _STORIES = 30, 200
 
 
 def feed_address(services: AppServices, site_id: int) -> str:
@@ -22,10 +22,12 @@ def feed(request: Request, services: Services, site_id: Id, key: str = "") -> Re
     keys = services.keys
     if not (same(key, keys.derived(f"feed {site_id}")) or keys.has_bearer(request) or keys.has_session(request)):
         raise HTTPException(401, "This feed needs its key.")
-    entries = [
-        (run, services.history.findings(run.id).sitewide[:_LISTED], services.browsing.entries(run.id, 0, _LISTED))
-        for run in services.browsing.runs(site_id, 0, _RUNS, with_news=True)
-    ]
+    entries, room = [], _STORIES
+    for line in services.browsing.runs(site_id, 0, _RUNS, with_news=True):
+        if room and (run := services.history.run(line.id)):
+            news = [story for story in services.history.stories(run, 0, room + 1) if not story.minor]
+            entries.append((run, news[:room], len(news) > room))
+            room -= len(news[:room])
     text = (
         environment()
         .get_template("feed.xml")

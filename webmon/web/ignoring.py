@@ -12,8 +12,8 @@ from webmon.content.locate import selector_for
 from webmon.content.readers import read_stored
 from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
-from webmon.noise.restless import quieting_rule
 from webmon.report.rows import shortened
+from webmon.web.quieting import quieting_rule
 
 
 class Rule(NamedTuple):

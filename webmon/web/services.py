@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -11,7 +12,6 @@ from fastapi import Path as InPath
 
 from webmon.config import Config
 from webmon.crawl.arguments import Arguments
-from webmon.detect.sitewide import SitewideChange
 from webmon.diff.places import edit_key
 from webmon.errors import WebmonError
 from webmon.report.page import PageHistory
@@ -88,19 +88,21 @@ class AppServices:
             raise WebmonError("Only a site that is watched, and not paused, can be checked from here.")
         self.watches.make_due(site_id)
 
-    def entries(self, run: Run, number: int) -> tuple[list[SitewideChange], Paged[ChangeRecord]]:
-        """The run's site-wide changes, and one page of its other entries, each with its own edits only."""
+    def entries(self, run: Run, number: int) -> Paged[ChangeRecord]:
+        """One page of the run's entries, each with the edits that it does not share with many others."""
         if run.outcome == Outcome.RUNNING:
-            return [], Paged([], 1, False)
+            return Paged([], 1, False)
         findings, listed = self.history.findings(run.id), paged(partial(self.browsing.entries, run.id), number)
         for record in listed.rows:
             record.edits = findings.own_edits(record.url, record.title, record.edits)
-        return findings.sitewide, listed
+        return listed
 
     def ignore(self, run: Run, url: str, key: str) -> Rule:
         """Adds the rule that quiets this edit of a changed page."""
         page = self.page(run.site_id, url)
-        edits = [edit for edit in found(page.records.get(run.id)).edits if edit_key(edit) == key and not edit.is_field]
+        told = (edit for story in self.history.stories(run) for edit in story.edits if (edit.page or story.url) == url)
+        every = chain(found(page.records.get(run.id)).edits, told)
+        edits = [edit for edit in every if edit_key(edit) == key and not edit.is_field]
         stored = [version for version, _ in self.history.site_as_of(run.site_id, time.time()) if version.url != url]
         others = [self.history.capture(version) for version in stored[:: len(stored) // _TRIED_ON + 1]]
         rule = rule_for(found(edits)[0], page.capture(run.id), others, page.filters)

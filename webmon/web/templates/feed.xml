@@ -1,20 +1,37 @@
 <?xml version="1.0" encoding="utf-8"?>
+{% from "marks.html" import link, pieces %}
 <feed xmlns="http://www.w3.org/2005/Atom">
 <id>{{ base }}/sites/{{ site.id }}</id>
 <title>Changes on {{ site.name or site.start }}</title>
 <link href="{{ base }}/sites/{{ site.id }}"/>
 <author><name>webmon</name></author>
 <updated>{{ stamp(entries[0][0].started_at if entries else 0) }}</updated>
-{% for run, sitewide, pages in entries %}
+{% for run, stories, more in entries %}
+{% for story in stories %}
+{% set place = "%s/runs/%d/stories/%d" % (base, run.id, loop.index) %}
+{% set shown = story_rows(story, most=20) %}
+<entry>
+<id>{{ place }}</id>
+<title>{{ story.headline }}</title>
+<link href="{{ place }}"/>
+<category term="{{ story.kind }}"/>
+<updated>{{ stamp(run.started_at) }}</updated>
+<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">
+{% if story.url %}<p>{{ link(story.url) }}{% if story.old_url %} (was {{ story.old_url }}){% endif %}</p>{% endif %}
+{% for row in shown.rows if row.kind not in ("context", "gap") %}<p>{{ {"added": "+ ", "removed": "− "}.get(row.kind, "") }}{{ pieces(row) }}</p>{% endfor %}
+{% if shown.left_out %}<p>… and {{ counted(shown.left_out, "more line") }}</p>{% endif %}
+{% if story.also %}<p>{{ where(story) }}.</p>{% endif %}
+</div></content>
+</entry>
+{% endfor %}
+{% if more %}
 <entry>
 <id>{{ base }}/runs/{{ run.id }}</id>
-<title>{{ news_line(run) }}</title>
+<title>More stories from {{ moment(run.started_at) }}</title>
 <link href="{{ base }}/runs/{{ run.id }}"/>
 <updated>{{ stamp(run.started_at) }}</updated>
-<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml"><ul>
-{% for change in sitewide %}<li>On {{ counted(change.urls|length, "page") }}: {{ gist(change.edits) }}</li>{% endfor %}
-{% for page in pages if page.change != "error" %}<li>{{ page.change }} <a{% if is_address(page.url) %} href="{{ page.url }}"{% endif %}>{{ page.title or page.url }}</a>{% if page.change == "changed" %}: {{ gist(page.edits) }}{% endif %}</li>{% endfor %}
-</ul></div></content>
+<content>This run has more stories than the feed holds.</content>
 </entry>
+{% endif %}
 {% endfor %}
 </feed>

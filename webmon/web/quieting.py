@@ -1,40 +1,23 @@
-"""Places that differ on nearly every run with no proof of noise, and the rule that would quiet each."""
+"""The argument that would quiet an edit's place."""
 
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
 from webmon.diff.edits import Edit
-from webmon.diff.places import place
 from webmon.diff.words import Span, in_target, word_spans
 
-_WINDOW = 4  # runs, this one included
-_OFTEN = 3
-_MOST_PLACES = 20  # a page with more edits than this is being rewritten
+_MOST_LINES = 20
 _CONTEXT = 24  # characters
 _SPECIAL = re.compile(r"([\\.^$*+?{}\[\]|()])")
-
-
-def track(edits: list[Edit], history: dict[str, list[int]], run: int) -> tuple[list[Edit], dict[str, list[int]]]:
-    """Gives the restless edits, and `history` (the runs in which each place differed) brought up to date."""
-    recent = {key: kept for key, runs in history.items() if (kept := [each for each in runs if each > run - _WINDOW])}
-    candidates = [edit for edit in edits if _is_a_value(edit)] if len(edits) <= _MOST_PLACES else []
-    for key in {place(edit) for edit in candidates}:
-        recent[key] = [*recent.get(key, ()), run]
-    return [edit for edit in candidates if len(recent[place(edit)]) >= _OFTEN], recent
-
-
-def _is_a_value(edit: Edit) -> bool:
-    return bool(edit.swaps) and not (edit.moved or edit.is_field) and len(edit.new) < 2000
 
 
 def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> tuple[str, str]:
     """`ignore_text` for a number among steady words, or else `ignore` for the element that holds the line."""
     if not edit.swaps:
         return "ignore_text", "|".join(
-            f"^{_escaped(line)}$" for line in (edit.new or edit.old).split("\n")[:_MOST_PLACES]
+            f"^{_escaped(line)}$" for line in (edit.new or edit.old).split("\n")[:_MOST_LINES]
         )
     line = edit.new
     if any(re.search(r"\d", line[a.new.end : b.new.start]) for a, b in pairwise(edit.swaps)):
@@ -58,10 +41,6 @@ def quieting_rule(edit: Edit, selector_for: Callable[[str], str | None]) -> tupl
     left = f"(?<={_escaped(before)})" if before else ("^" if span.start == 0 else "")
     right = f"(?={_escaped(after)})" if after else ("$" if span.end == len(line) else "")
     return "ignore_text", left + value + right
-
-
-def as_option(argument: str, value: str) -> str:
-    return f"--{argument.replace('_', '-')} {shlex.quote(value)}"
 
 
 def _escaped(text: str) -> str:

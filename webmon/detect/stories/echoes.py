@@ -1,0 +1,186 @@
+"""Explains the edits that repeat another page's story: its teaser, its link, a copy of its text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from urllib.parse import parse_qsl, unquote
+
+from webmon.content.blocks import TARGET
+from webmon.content.urls import link_key, origin_of
+from webmon.detect.stories.comings import Coming
+from webmon.detect.stories.counts import has_money
+from webmon.detect.stories.drafts import Draft
+from webmon.detect.stories.pages import EditedPage, Pages
+from webmon.detect.stories.parts import Part
+from webmon.detect.stories.wording import SHORT, Source, bare, length, terms
+from webmon.diff.edits import Edit
+from webmon.diff.listings import Way
+from webmon.diff.words import has_digit, skeleton, swaps
+
+_MOST_LABEL = 2  # words, such as "Next post", that need no source
+_LEAST_IN_A_ROW = 4  # links
+_LEAST_QUOTED = 6  # words
+
+
+def adopt(page: EditedPage, part: Part, draft: Draft, source: Source) -> None:
+    """Makes an entry an echo. What it says beyond its source is shown in the story; a misquotation stays news."""
+    misquoted = []
+    for edit in part.edits:
+        if source.covers(edit.new, page.labels):
+            continue
+        if source.is_misquoted_by(edit.new):
+            misquoted.append(edit)
+        elif not _is_a_label(edit.new, source, page):
+            draft.show(page.url, edit)
+    if misquoted:
+        page.parts.append(replace(part, way=Way.TEXT, edits=misquoted, entry="", is_misquotation=True))
+    part.story = draft
+
+
+def _is_a_label(line: str, source: Source, page: EditedPage) -> bool:
+    strays = [terms(line)[at] for at in source.strays(line, page.labels)]
+    return 0 < len(strays) <= _MOST_LABEL and not any(map(has_digit, strays))
+
+
+def explain_new_addresses(page: EditedPage, moved: Callable[[str], str], drafts: dict[str, Draft]) -> None:
+    """`drafts` are the stories of the pages that moved, by their new `page_key`."""
+    origin = origin_of(page.url)
+    for part in (*page.parts, *page.leaves):
+        edit = part.edits[0]
+        if part.is_open and edit.swaps and len(part.edits) == 1 and bare(edit.old) == bare(edit.new):
+            old, new = (TARGET.findall(line) for line in (edit.old, edit.new))
+            keys = [
+                [link_key(origin, each[1:-1]) for each in pair]
+                for pair in zip(old, new, strict=False)
+                if pair[0] != pair[1]
+            ]
+            if keys and len(old) == len(new) and all(was != now == moved(was) for was, now in keys):
+                part.story = drafts[keys[0][1].partition("#")[0]]
+
+
+def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) -> None:
+    for part in page.open_leaves:
+        coming = comings.get(part.target)
+        if coming is None or coming.draft.why:
+            continue
+        if part.way is Way.JOINED and coming.is_new:
+            adopt(page, part, coming.draft, pages.source(part.target))
+        elif part.way is Way.LEFT and not coming.is_new:
+            part.story = coming.draft
+    origin = origin_of(page.url)
+    for part in page.open_leaves:  # a sentence or row with several links
+        edit = part.edits[0]
+        if part.way in (Way.TEXT, Way.CHANGED) and not edit.is_pair and "\n" not in edit.old + edit.new:
+            keys = (link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(edit.old + edit.new))
+            named = (key for key in keys if key in comings and comings[key].is_subject)
+            if key := next((key for key in named if comings[key].is_new == bool(edit.new)), None):
+                part.story = comings[key].draft
+                if not pages.source(key, not edit.new).covers(edit.old + edit.new, page.labels):
+                    part.story.show(page.url, edit)
+
+
+def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple[str, Coming]]) -> None:
+    """For a page that holds whole posts, or teasers in no markup of their own. `by_name` has the comings' keys."""
+    loose = [part for part in page.open_parts if part.way in (Way.TEXT, Way.CHANGED) and not part.is_misquotation]
+    for is_new in (True, False):
+        lines = [part for part in loose if not part.edits[0].is_pair and bool(part.edits[0].new) == is_new]
+        named = (by_name.get(bare(_text(part)).strip(" ¶#")) for part in lines)
+        sources = {key: coming.draft for key, coming in filter(None, named) if coming.is_new == is_new}
+        entries = [part for part in page.leaves if part.story and part.way is (Way.JOINED if is_new else Way.LEFT)]
+        sources |= {part.target: part.story for part in entries if part.story and part.is_content}
+        for key, draft in list(sources.items())[:20] if lines else ():
+            source = pages.source(key, not is_new)
+            for part in lines:
+                is_telling = length([_text(part)]) >= _LEAST_QUOTED or bare(_text(part)).strip(" ¶#") == draft.name
+                if part.is_open and is_telling and source.covers(_text(part)):
+                    part.story = draft
+            _explain_neighbours(page, lines, draft, source)
+        for part in (each for each in entries if not each.is_content and each.story):
+            _explain_neighbours(page, [each for each in lines if not each.is_content], part.story, Source([part.lead]))
+
+
+def _text(part: Part) -> str:
+    return part.edits[0].old + part.edits[0].new
+
+
+def _explain_neighbours(page: EditedPage, lines: list[Part], draft: Draft | None, source: Source) -> None:
+    """Short lines next to an echo: its date, or the heading of its year."""
+    if not (lines and draft):
+        return
+    is_new = bool(lines[0].edits[0].new)
+
+    def spots(part: Part) -> Iterable[int]:
+        return (edit.new_at if is_new else edit.old_at for edit in part.edits if bool(edit.new) == is_new)
+
+    near = {at for part in page.parts if part.story is draft for at in spots(part)}
+    for part in (*lines, *reversed(lines)):
+        text, at = _text(part), next(iter(spots(part)))
+        if part.is_open and (at - 1 in near or at + 1 in near):
+            has_its_like = skeleton(text) in page.headings and set(filter(has_digit, terms(text))) <= source.terms
+            is_label = not part.is_content and _is_a_label(text, source, page)
+            if has_its_like or is_label or source.covers(text, page.labels):
+                part.story = draft
+                near.add(at)
+
+
+def explain_edits(page: EditedPage, pages: Pages, edited: dict[str, Draft], were: Callable[[str], str]) -> None:
+    """Entries that lead to a page with an edit of its own. `were` gives the `page_key` that a page had."""
+    parts = [part for part in page.open_leaves if part.target in edited and edited[part.target] is not page.draft]
+    for part in parts:
+        draft, edit = edited[part.target], part.edits[0]
+        old, new = pages.source(were(part.target), True), pages.source(part.target)
+        if part.way is Way.SORTED or part.has_shifted:
+            part.story = draft
+        elif part.way is Way.JOINED:
+            adopt(page, part, draft, new)
+        elif part.way is Way.LEFT:
+            part.story = draft
+            draft.show(page.url, Edit(part.lead, ""))
+        elif _follows(edit, old, new, page):
+            part.story = draft
+        elif _is_a_tally(edit):
+            part.story = draft
+            draft.show(page.url, edit)
+
+
+def explain_log_rows(page: EditedPage, edited: dict[str, Draft]) -> None:
+    """A row of a wiki's recent changes, or the like, has many links, and most of them name the page in some way."""
+    origin = origin_of(page.url)
+    names = {
+        name: draft for draft in edited.values() for url in (draft.url, draft.old_url) if (name := _last_name(url))
+    }
+    for part in page.open_parts:
+        edit = part.edits[0]
+        targets = [each[1:-1] for each in TARGET.findall(edit.new or edit.old)]
+        is_row = _LEAST_IN_A_ROW <= len(targets) >= length([edit.new or edit.old]) / 6 and not has_money(edit.new)
+        if len(part.edits) > 1 or not (is_row and part.is_content):
+            continue
+        linked = (edited.get(link_key(origin, each).partition("#")[0]) for each in targets)
+        asked_for = (names.get(value) for each in targets for _, value in parse_qsl(each.partition("?")[2]))
+        naming = Counter(draft for draft in (*linked, *asked_for) if draft and draft is not page.draft)
+        for draft, times in naming.most_common(1):
+            if times > 1:
+                part.story = draft
+                old, new = bare(edit.old), bare(edit.new)
+                draft.show(page.url, Edit(old, new, swaps=swaps(old, new) if old and new else []))
+
+
+def _last_name(url: str) -> str:
+    return unquote(re.split("[/=]", url.rstrip("/"))[-1])
+
+
+def _follows(edit: Edit, old: Source, new: Source, page: EditedPage) -> bool:
+    """The entry said what its page said, and says what it says; and that was not the same."""
+    was, now = set(terms(edit.old)), set(terms(edit.new))
+    is_its_edit = bool((now - was) - old.terms or (was - now) - new.terms) or not (
+        old.covers(edit.new) and new.covers(edit.old)
+    )
+    return is_its_edit and old.covers(edit.old, page.labels) and new.covers(edit.new, page.labels)
+
+
+def _is_a_tally(edit: Edit) -> bool:
+    """A size, a date or a number of comments, which a listing may give and the page itself not."""
+    changed = [bare(text) for swap in edit.swaps for text in (swap.old.of(edit.old), swap.new.of(edit.new))]
+    is_brief = length([edit.new]) <= 2 * SHORT and not has_money(edit.new)
+    return is_brief and bool(changed) and all(has_digit(text) and len(text) <= 8 for text in changed)

@@ -1,0 +1,77 @@
+"""Decides what is furniture once all pages are seen, and what of it is minor."""
+
+from collections import Counter
+
+from webmon.content.blocks import Region
+from webmon.detect.stories.flips import COMES_AND_GOES, Flips
+from webmon.detect.stories.layout import Zone
+from webmon.detect.stories.minor import why_minor
+from webmon.detect.stories.pages import EditedPage, Pages
+from webmon.detect.stories.parts import Part
+
+ELSEWHERE = "Other pages show this block, and did so before."
+
+_LEAST_LINES, _LEAST_LINKS = 5, 3  # of a block that is furniture even where it changes on one page alone
+
+
+class Furniture:
+    """ "In stock" stands on many pages too, so on one page alone a shared line or two is not furniture."""
+
+    def __init__(self, pages: Pages, edited: list[EditedPage]) -> None:
+        self._pages, self._edited = pages, edited
+        self.spread = Counter[tuple[str, ...]]()  # by key: the pages that have such a part
+        zones: dict[tuple[str, ...], Zone] = {}
+        for page in edited:
+            self.spread.update(dict.fromkeys((part.key for part in page.parts), len(page.urls)))
+            zones |= {part.key: part.zone for part in page.parts if not part.is_content}
+        for part in (part for page in edited for part in page.parts):
+            # A page with next to no words of its own cannot show where its content ends. The others can.
+            if part.is_content and part.key in zones and part.region is Region.BODY and not part.entry:
+                part.zone = Zone.SHARED
+        self._with_a_block = {
+            page for page in edited if _is_a_block([each for each in page.parts if not each.is_content])
+        }
+
+    def holds(self, page: EditedPage, part: Part) -> bool:
+        if part.zone is Zone.OWN or part.zone is Zone.MARKED:
+            return part.zone is Zone.MARKED
+        least = max(2, self._pages.count / 2) if part.region is Region.MAIN else 2
+        is_block = page in self._with_a_block and part.region is not Region.MAIN
+        return is_block or (part.zone is Zone.SHARED and self.spread[part.key] >= least)
+
+    def find_minor(self) -> None:
+        for page in self._edited:
+            for part in page.open_parts if not page.is_picked else ():
+                part.why = why_minor(part, self.holds(page, part))
+
+    def find_flips(self, flips: Flips) -> None:
+        for page in self._edited:
+            parts = [part for part in page.open_parts if self.holds(page, part) or _is_an_add_on(part)]
+            flips.note(parts)
+            elsewhere = [part for part in parts if self._stands_elsewhere(part)]
+            for part in parts:
+                if flips.is_familiar(part):
+                    part.why = COMES_AND_GOES
+            if _is_a_block(elsewhere):
+                for part in (part for part in elsewhere if part.is_open):
+                    part.why = ELSEWHERE
+
+    def _stands_elsewhere(self, part: Part) -> bool:
+        old, new = self._pages.old_template, self._pages.new_template
+        is_whole = not (part.added and part.removed)
+        return is_whole and all(old.pages_with(line) and new.pages_with(line) for line in (*part.added, *part.removed))
+
+
+def _is_a_block(parts: list[Part]) -> bool:
+    lines = [line for part in parts for line in part.added or part.removed]
+    return len(lines) >= _LEAST_LINES and sum("<" in line for line in lines) >= max(_LEAST_LINKS, 0.4 * len(lines))
+
+
+def _is_an_add_on(part: Part) -> bool:
+    """A whole block that a script or one of several servers puts beside a single page's content."""
+    is_whole = not (part.added and part.removed)
+    return (
+        part.zone is not Zone.OWN
+        and is_whole
+        and (part.is_past_furniture or (part.region is Region.ASIDE and bool(part.entry)))
+    )

@@ -1,0 +1,127 @@
+"""Sums a story up in a sentence that can be a mail's subject."""
+
+import re
+from urllib.parse import unquote
+
+from webmon.content.blocks import TARGET
+from webmon.content.urls import origin_of
+from webmon.detect.stories.drafts import Draft
+from webmon.detect.stories.story import Kind
+from webmon.detect.stories.wording import bare, terms
+from webmon.diff.edits import Edit
+from webmon.diff.words import Span, has_digit, swaps
+
+_NAME, _QUOTED = 70, 50  # characters
+_MANY = 8  # edits; with more, none of them stands for the rest
+_WORD_BEFORE, _WORD_AFTER = (
+    re.compile(r"(?:[^\s|]{1,15} ?)?[^\s|]{0,15}$"),
+    re.compile(r"[^\s|]{0,15}(?: [^\s|]{1,15})?"),
+)
+_JOINED = 20  # characters between two changed words that are quoted as one
+
+
+def headline_of(draft: Draft) -> str:
+    name = _cut(draft.name, _NAME)
+    if draft.kind is Kind.NEW:
+        return f"New page: {name}"
+    if draft.kind is Kind.GONE:
+        return f"Page removed: {name}"
+    if draft.kind is Kind.MOVED:
+        edited = ", and was edited" if draft.edits[draft.beside :] else ""
+        return f"{name} moved to {_path(draft.url)}{edited}"
+    if draft.kind is Kind.REDESIGN:
+        return f"The site has a new design, on {_pages(draft)}"
+    if draft.kind is Kind.SITEWIDE:
+        return f"On {_pages(draft)}, {_what_changed(draft.edits)}"
+    if draft.forward:
+        return f"{name} now redirects to {_cut(draft.forward.removeprefix(origin_of(draft.url)), _NAME)}"
+    return f"{name}: {_what_changed(draft.edits[: len(draft.edits) - draft.beside] or draft.edits)}"
+
+
+def _pages(draft: Draft) -> str:
+    return f"{len(draft.also):,} pages" if len(draft.also) > 1 else "one page"
+
+
+def _path(url: str) -> str:
+    return _cut(unquote(url.removeprefix(origin_of(url))), _NAME)
+
+
+def _what_changed(edits: list[Edit]) -> str:
+    """Lines that stand together count as one edit, and so does one change of words that is made several times."""
+    places = [edit for at, edit in enumerate(edits) if not (at and _continues(edits[at - 1], edit))]
+    told = {_in_words(edit, with_context=False) for edit in places} if len(places) < 20 * _MANY else places
+    if not told:
+        return "the content changed"
+    if len(told) > _MANY:
+        what = (
+            "links"
+            if all("<" in edit.old + edit.new and len(terms(edit.new)) < _MANY * 2 for edit in places)
+            else "the text"
+        )
+        return f"{what} changed in {len(told):,} places"
+    first = min(places, key=_tells_less)
+    more = len(told) - 1
+    return _in_words(first) + (f", and {more} more {'edits' if more > 1 else 'edit'}" if more else "")
+
+
+def _continues(previous: Edit, edit: Edit) -> bool:
+    if (
+        previous.is_pair
+        or edit.is_pair
+        or bool(previous.new) != bool(edit.new)
+        or not terms(previous.old + previous.new)
+    ):
+        return False
+    return edit.new_at == previous.new_at + 1 if edit.new else edit.old_at == previous.old_at + 1
+
+
+def _tells_less(edit: Edit) -> tuple[bool, bool, bool]:
+    in_a_link = edit.is_pair and TARGET.findall(edit.old) != TARGET.findall(edit.new)
+    return not edit.is_field, terms(edit.old) == terms(edit.new), in_a_link
+
+
+def _in_words(edit: Edit, with_context: bool = True) -> str:
+    old, new = (bare(side.partition("\n")[0]) for side in (edit.old, edit.new))
+    if edit.moved and not edit.swaps:
+        return f"{_quoted(new or edit.new)} moved"
+    if not edit.is_pair:
+        return f"{_quoted(new or edit.new)} was added" if edit.new else f"{_quoted(old or edit.old)} was removed"
+    changed = swaps(old, new)
+    if not changed:
+        thing = "an image" if edit.new.count("[image") and not terms(new.rpartition("]")[2]) else "a link"
+        return f"{thing} changed" + (f" in {_quoted(new.removeprefix('[image').strip(' ]'))}" if terms(new) else "")
+    # The swaps that are left once the noise is set aside come first.
+    kept = {swap.new.of(edit.new) for swap in edit.swaps}
+    changed = [swap for swap in changed if swap.new.of(new) in kept] or changed
+    was, now = next((swap for swap in changed if terms(swap.old.of(old) + swap.new.of(new))), changed[0])
+    for later in (swap for swap in changed if swap.new.start >= now.end and swap.old.start >= was.end):
+        if later.new.start - now.end <= _JOINED:
+            was, now = Span(was.start, later.old.end), Span(now.start, later.new.end)
+    if not with_context:
+        return f"{was.of(old)}\0{now.of(new)}"
+    if max(len(old), len(new)) <= _QUOTED * 2 // 3:
+        return f"{_quoted(old)} is now {_quoted(new)}"
+    if len(terms(was.of(old) + now.of(new))) > 2 and not (was.of(old) and now.of(new)):
+        return f"{_quoted(now.of(new))} was added" if now.of(new) else f"{_quoted(was.of(old))} was removed"
+    return f"{_quoted(_widened(old, was))} is now {_quoted(_widened(new, now))}"
+
+
+def _widened(line: str, span: Span) -> str:
+    """With the word before it and the word after, unless it is long; a number needs only what follows."""
+    if span.end - span.start > _QUOTED // 2:
+        return span.of(line)
+    before, after = _WORD_BEFORE.search(line[max(0, span.start - 40) : span.start]), _WORD_AFTER.match(line, span.end)
+    lead = before[0] if before else ""
+    lead = lead.rpartition(" ")[2] if has_digit(span.of(line)) and after and " " in after[0] else lead
+    return (lead + span.of(line) + (after[0] if after else "")).strip(" ,.;:")
+
+
+def _quoted(text: str) -> str:
+    return f"“{_cut(text.strip(' ¶|'), _QUOTED)}”"
+
+
+def _cut(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    head = text[: most - 1]
+    return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head).rstrip(" ,;:") + "…"

@@ -1,0 +1,95 @@
+"""Says why a change is minor. Whatever it cannot explain in full is news."""
+
+import re
+from collections import Counter
+
+from webmon.content.blocks import TARGET, Region
+from webmon.detect.stories.addresses import is_same_thing
+from webmon.detect.stories.layout import Zone
+from webmon.detect.stories.parts import Part
+from webmon.detect.stories.stamps import is_build_stamp
+from webmon.detect.stories.wording import bare, terms
+from webmon.diff.edits import Edit
+from webmon.diff.listings import Way
+from webmon.diff.words import in_target, swaps
+
+SAME_THING = "It is the same thing at another address."
+TYPOGRAPHY = "Only the typography differs."
+CONSENT = "It is a consent dialog, or the frame of one."
+ADDRESSES = "Only addresses changed, outside the page's own content."
+STRAY_MARK = "It is a stray mark, with no words."
+ORDER = "Only the order changed, outside the page's own content."
+BUILD_STAMP = "It is a build stamp."
+
+_PLAIN = str.maketrans(
+    {**dict.fromkeys("‘’‚‛`´ʼ‹›", "'"), **dict.fromkeys("“”„‟«»", '"'), **dict.fromkeys("‐‑‒–—―−", "-"), "…": "..."}
+    | {"ﬁ": "fi", "ﬂ": "fl", "，": ",", "：": ":", "；": ";", "（": "(", "）": ")", "！": "!", "？": "?", "\ufe0f": ""}
+)
+_DASH = re.compile(r"(?<=[^\W\d]) ?-{1,3} ?(?=[^\W\d])")
+_LEFT_BY_CODE = re.compile(r"""[;,.>"'`)}\]\s]+""")
+
+
+def why_minor(part: Part, is_furniture: bool) -> str:
+    if part.is_consent:
+        return CONSENT
+    if part.region is Region.FIELD:
+        return ""
+    reasons = [_of_any_edit(edit) or _beside_the_content(part, edit, is_furniture) for edit in part.edits]
+    return Counter(reasons).most_common(1)[0][0] if all(reasons) else ""
+
+
+def _plain(line: str) -> str:
+    return _DASH.sub("-", bare(line).translate(_PLAIN))
+
+
+def _changed_targets(edit: Edit) -> list[tuple[str, str]] | None:
+    """None if links came or went."""
+    old, new = ([each[1:-1] for each in TARGET.findall(line)] for line in (edit.old, edit.new))
+    return [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]] if len(old) == len(new) else None
+
+
+def _wording(edit: Edit) -> tuple[str, str]:
+    """The two lines in plain typography, with what was set aside as noise made alike."""
+    pieces, at = [], 0
+    for swap in edit.swaps:
+        pieces += [edit.new[at : swap.new.start], swap.old.of(edit.old)]
+        at = swap.new.end
+    is_sifted = len(edit.swaps) < len(swaps(edit.old, edit.new)) and not any(
+        in_target(edit.new, each.new) for each in edit.swaps
+    )
+    return _plain("".join([*pieces, edit.new[at:]]) if is_sifted else edit.old), _plain(edit.new)
+
+
+def _says_the_same(edit: Edit) -> bool:
+    only_targets = all(in_target(edit.new, swap.new) and in_target(edit.old, swap.old) for swap in edit.swaps)
+    if only_targets or bare(edit.old) == bare(edit.new):
+        return True
+    return not (edit.old + edit.new).isascii() and not swaps(*_wording(edit))  # in code, -f is not --f
+
+
+def _of_any_edit(edit: Edit) -> str:
+    if not edit.is_pair:
+        return ""
+    targets = _changed_targets(edit)
+    if edit.moved or not edit.swaps or targets is None or not _says_the_same(edit):
+        return ""
+    return "" if not all(is_same_thing(*pair) for pair in targets) else SAME_THING if targets else TYPOGRAPHY
+
+
+def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
+    if not (terms(edit.old) or terms(edit.new)):
+        if is_furniture or part.zone is Zone.SHARED or part.is_past_furniture:
+            return ADDRESSES if "<" in edit.old + edit.new else STRAY_MARK
+        return STRAY_MARK if part.zone is Zone.EDGE and _LEFT_BY_CODE.fullmatch(edit.old + edit.new) else ""
+    if not is_furniture:
+        return ""
+    if part.way is Way.SORTED or (edit.moved and not edit.swaps):
+        return ORDER
+    if not edit.swaps:
+        return ""
+    if _says_the_same(edit):
+        return ADDRESSES
+    old, new = _wording(edit)
+    if terms(old) == terms(new) and not any(map(str.isdigit, old)):
+        return TYPOGRAPHY
+    return BUILD_STAMP if is_build_stamp(old, new, part.region is Region.FOOTER or part.is_after_content) else ""

@@ -1,0 +1,130 @@
+"""The site's pages as the steps of the telling see them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from webmon.content.document import Document
+from webmon.content.urls import page_key
+from webmon.detect.stories.drafts import Draft
+from webmon.detect.stories.inputs import PageChange, Site
+from webmon.detect.stories.layout import Layout, Zone
+from webmon.detect.stories.paging import first_page, is_paged
+from webmon.detect.stories.parts import Part
+from webmon.detect.stories.story import Kind
+from webmon.detect.stories.template import learn_templates
+from webmon.detect.stories.wording import SHORT, Source, length, terms
+from webmon.diff.words import has_digit, skeleton
+
+_COUNT = re.compile(r"\(\d+\)")
+
+
+class Pages:
+    """Reads them when they are asked for, and keeps the last few."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.change = lru_cache(maxsize=8)(site.change)
+        self.source = lru_cache(maxsize=256)(self._source)
+        self.layout = lru_cache(maxsize=16)(self._layout)
+        self.old_template, self.new_template = learn_templates(site)
+
+    @cached_property
+    def _urls(self) -> dict[str, str]:
+        return {page_key(url): url for url in (*self._site.watched, *self._site.changed)}
+
+    @property
+    def count(self) -> int:
+        return len(self._urls)
+
+    def is_page(self, key: str) -> bool:
+        return key.partition("#")[0] in self._urls
+
+    def _document(self, url: str, as_it_was: bool) -> Document | None:
+        if url not in self._site.changed:
+            return self._site.stored(url)
+        return self.change(url).old if as_it_was else self.change(url).new
+
+    def _layout(self, url: str, as_it_was: bool = False) -> Layout:
+        """A page that came or went is held against the other pages as they are without it."""
+        change, document = self.change(url), self._document(url, as_it_was) or Document([])
+        template, other = (self.old_template, self.new_template)[:: 1 if as_it_was else -1]
+        is_alone = change.old is None or change.new is None or bool(change.new.forward)
+        return Layout(url, document, template, self.is_page, other if is_alone else None)
+
+    def _source(self, key: str, as_it_was: bool = False) -> Source:
+        """The text of the page with this `page_key`, less the counts in its menus. It is empty for a page that is not watched."""
+        document = self._document(self._urls[key], as_it_was) if key in self._urls else None
+        return Source(_COUNT.sub("", line) if "<" in line else line for line in (document.lines if document else ()))
+
+
+@dataclass(eq=False)
+class EditedPage:
+    """What is kept of a changed page once it has been cut into parts."""
+
+    url: str
+    parts: list[Part]
+    draft: Draft  # of its own story, which it may turn out not to have
+    labels: set[str] = field(default_factory=set)  # words that its listings put beside any entry
+    is_paged: bool = False
+    own_words: int = 0
+    listed_words: Counter[str] = field(default_factory=Counter)  # by listing
+    headings: set[str] = field(default_factory=set)  # the skeletons of those that it keeps
+    new_headings: set[str] = field(default_factory=set)
+    is_picked: bool = False  # by `select`, so nothing of it is minor
+    is_restyled: bool = False
+    copy_of: Draft | None = None  # the story of the page whose text it holds
+    twins: list[str] = field(default_factory=list)  # pages with the very same edits, which were not laid out
+
+    @classmethod
+    def of(cls, change: PageChange, old: Layout, new: Layout, parts: list[Part]) -> "EditedPage":
+        page = cls(change.url, parts, Draft(Kind.EDITED, change.url, new.name, change.depth))
+        page.is_picked = new.document.selected is not None
+        page.new_headings = new.document.headings.keys() - old.document.headings.keys()
+        if any(part.entry for part in page.leaves):
+            changed = {line for part in parts if part.is_content for line in part.added}
+            page.labels = _labels(old, set()) | _labels(new, changed)
+            page.is_paged = is_paged(page.key, old.document) or is_paged(page.key, new.document)
+            page.headings = set(map(skeleton, new.document.headings.keys() - page.new_headings))
+            page.own_words = length(new.own_lines)
+            for entry in (entry for entry in new.entries if new.zones[entry.lead] is Zone.OWN):
+                page.listed_words[entry.listing] += length(new.blocks[at].text for at in entry.lines)
+        return page
+
+    @cached_property
+    def key(self) -> str:
+        return page_key(self.url)
+
+    @cached_property
+    def family(self) -> str:
+        return first_page(self.key)
+
+    @property
+    def urls(self) -> list[str]:
+        return [self.url, *self.twins]
+
+    @property
+    def leaves(self) -> Iterator[Part]:
+        """Its parts, with a line of links taken link by link."""
+        return (leaf for part in self.parts for leaf in (part.links if part.links and part.is_open else [part]))
+
+    @property
+    def open_leaves(self) -> list[Part]:
+        return [leaf for leaf in self.leaves if leaf.is_open]
+
+    @property
+    def open_parts(self) -> list[Part]:
+        return [
+            part
+            for part in self.parts
+            if part.is_open and not (part.links and not any(each.is_open for each in part.links))
+        ]
+
+
+def _labels(layout: Layout, left_out: set[str]) -> set[str]:
+    """The words of its entries' short lines, and those with which their long lines end."""
+    lines = (layout.blocks[at].text for entry in layout.entries for at in entry.lines if at != entry.lead)
+    said = (terms(line) for line in lines if line not in left_out)
+    return {term for each in said for term in (each if len(each) <= SHORT else each[-3:]) if not has_digit(term)}

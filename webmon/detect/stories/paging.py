@@ -1,0 +1,29 @@
+"""Knows the pages of one listing by their addresses."""
+
+import re
+
+from webmon.content.document import Document
+from webmon.content.urls import page_key
+
+_PAGE_WORD = "page|paged|pagina|pg|seite|strona|sayfa|sida|start|offset|from|skip|p"
+_IN_QUERY = re.compile(rf"(?<=[?&])[\w%-]*?(?:{_PAGE_WORD})(?:%5D)?=\d+(?:&|$)", re.IGNORECASE)
+_IN_PATH = re.compile(rf"(?:/(?:{_PAGE_WORD}|index))?[/_-]?(?<!\d)\d{{1,3}}(?=(?:\.\w+)?(?:\?|$))", re.IGNORECASE)
+_ENDING = re.compile(r"\.(?:html?|php|aspx?)(?=\?|$)")
+
+
+def first_page(key: str) -> str:
+    """Takes a `page_key`. Equal for the pages of a listing, and also for other pages that differ in a small number."""
+    host, slash, rest = key.partition("/") if "/" in key.partition("?")[0] else (*key.partition("?")[:1], "", "")
+    path = slash + rest or key[len(host) :]
+    shorter = _IN_QUERY.sub("", path).rstrip("?&") if _IN_QUERY.search(path) else _IN_PATH.sub("", path, count=1)
+    return host + _ENDING.sub("", shorter)
+
+
+def is_later_page(key: str) -> bool:
+    return first_page(key) != _ENDING.sub("", key)
+
+
+def is_paged(key: str, document: Document) -> bool:
+    """Whether it links to another page of its listing."""
+    family = first_page(key)
+    return any(other != key and first_page(other) == family for other in map(page_key, document.links))

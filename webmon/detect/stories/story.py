@@ -1,0 +1,51 @@
+"""A story, as it is stored and shown."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from webmon.diff.edits import Edit
+
+
+class Kind(StrEnum):
+    """In the order in which they are told."""
+
+    NEW = "new"
+    EDITED = "edited"
+    MOVED = "moved"
+    GONE = "gone"
+    SITEWIDE = "sitewide"
+    REDESIGN = "redesign"
+
+
+@dataclass
+class Story:
+    kind: Kind
+    headline: str
+    url: str = ""  # empty for a story of many pages, which are all in `also`
+    old_url: str = ""  # of a page that moved
+    why: str = ""  # it is minor; empty for news
+    edits: list[Edit] = field(default_factory=list)
+    also: list[str] = field(default_factory=list)
+    in_passing: int = 0  # the last so many of `also` show it only in their furniture
+
+    @property
+    def minor(self) -> bool:
+        return bool(self.why)
+
+    @property
+    def pages(self) -> list[str]:
+        return [url for url in (self.url, self.old_url, *self.also) if url]
+
+    @property
+    def concerns(self) -> list[str]:
+        """The pages whose readers would want to hear of it."""
+        return self.pages[: len(self.pages) - self.in_passing]
+
+
+@dataclass(frozen=True)
+class Told:
+    """What the site pass found."""
+
+    stories: list[Story]
+    paired_anew: dict[str, list[Edit]] = field(default_factory=dict)  # the edits of the pages that list things
+    flips: dict[str, list[int]] = field(default_factory=dict)  # for the site to remember

@@ -1,0 +1,51 @@
+"""What a site's pages share, learnt from a sample of them as they were and as they are."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from math import ceil
+
+from webmon.content.document import Document
+from webmon.detect.stories.inputs import Site
+from webmon.detect.stories.wording import bare
+
+_CHANGED, _UNCHANGED = 20, 12  # pages in the sample
+_SHARE = 1 / 3  # of the sample, on which a line must stand
+_LONGEST = 8_000  # lines
+TITLE_PARTS = re.compile(r"(?:^|\s+)(?:[|\-–—·•»/]|::)(?:\s+|$)")
+
+
+def _key(line: str) -> tuple[str, bool]:
+    """A menu's links may differ from page to page; a linked title is not the title itself."""
+    words = bare(line)
+    return words or line, words != line
+
+
+class Template:
+    def __init__(self, documents: Iterable[Document]) -> None:
+        distinct = {each.checksum: each for each in documents if not each.forward and len(each.lines) <= _LONGEST}
+        self.size = len(distinct)
+        self._pages = Counter(key for each in distinct.values() for key in set(map(_key, each.page_lines)))
+        self._least = max(2, ceil(self.size * _SHARE))
+        titles = Counter(part for each in distinct.values() for part in set(TITLE_PARTS.split(each.title)))
+        self.site_names = {part for part, pages in titles.items() if pages >= self._least}
+
+    def pages_with(self, line: str) -> int:
+        return self._pages[_key(line)]
+
+    def is_common(self, line: str) -> bool:
+        return self.pages_with(line) >= self._least
+
+
+def learn_templates(site: Site) -> tuple[Template, Template]:
+    changes = [site.change(url) for url in _spread(site.changed, _CHANGED)]
+    others = _spread([url for url in site.watched if url not in site.changed], _UNCHANGED)
+    unchanged = list(filter(None, map(site.stored, others)))
+    return (
+        Template([*unchanged, *(each.old for each in changes if each.old)]),
+        Template([*unchanged, *(each.new for each in changes if each.new)]),
+    )
+
+
+def _spread(urls: Collection[str], most: int) -> list[str]:
+    return sorted(urls)[:: ceil(len(urls) / most) or 1]
