@@ -67,7 +67,7 @@ def test_every_block_in_a_region_is_placed_in_it(pieces):
 @pytest.mark.parametrize(
     "memory",
     [
-        PageMemory(["date:1f"], {"2e": [3, 4]}, "9c", Moment(1.5, 0), {"price": 1}),
+        PageMemory(["date:1f"], "9c", Moment(1.5, 0), 60, {"price": 1}),
         SiteMemory(3, ["https://example.org/"], not_found=[], catch_all=False, fresh=[["/a", "t"]]),
         StoredResults({"price": HookValues("a1", {"now": 8}, False)}, {"etag": "1"}),
     ],

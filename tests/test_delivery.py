@@ -64,7 +64,7 @@ def test_a_run_started_by_hand_notifies_too_and_page_text_stays_text(site, webmo
         and "&lt;img" in markup
         and "<img src=x> für 26" in message.get_body(("plain",)).get_content()
     )
-    assert message["Bcc"] is None and message["Subject"].endswith(": 1 changed")
+    assert message["Bcc"] is None and "“Hi Bcc: eve@example.org”" in message["Subject"]
     assert re.fullmatch(r"<mailto:webmon@example.org\?subject=unsubscribe%20\w{32}>", message["List-Unsubscribe"])
 
 

@@ -74,7 +74,7 @@ def test_one_run_of_a_site_at_a_time_but_other_sites_share_the_store(site, other
         assert "left alone" in webmon("prune", "--keep-days", "0")
     finally:
         running.send_signal(signal.SIGCONT)
-    assert "1 changed" in running.communicate()[0]
+    assert "1 story" in running.communicate()[0]
 
 
 def test_first_runs_of_several_sites_can_start_together(site, webmon, database_url):

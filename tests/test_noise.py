@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import shlex
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -142,11 +141,24 @@ NOISE = {
         "<p>Open <b>daily</b>.<br>Come in</p>",
         "<div>Open\n<i>\ndaily\n</i>\n. Come in</div>",
     ][v],
+    "ages-with-decimals": lambda a, v: (
+        f"<table><tr><td>Fix<td>{['3.0 days', '7.5 days'][v]}<tr><td>Add<td>{['27.4 hours', '5.6 days'][v]}</table>"
+    ),
+    "age-with-a-comma": lambda a, v: ["vor 1,5 Tagen", "vor 6,0 Tagen"][v],
+    "captcha-in-characters": lambda a, v: (
+        "<pre>" + "\n".join("".join(dice.choices(" _/\\|()#", k=30)) for dice in [dice(a)] * 5) + "</pre>"
+    ),
+    "hedged-render-time": lambda a, v: f"Page generated in about 0.00{2 + v}s",
+    "cached-with-the-origins-date": lambda a, v: Answer(
+        page(f"Built {at(a):%H:%M:%S}"), headers={"Age": 700 + v * 1800}
+    ),
     "headings-restyled": lambda a, v: f"<h{3 + v}>Hours</h{3 + v}>",
     "one-bad-answer": lambda a, v: "Prices are being loaded" if a.count == 2 else "A spade costs 24 euros",
 }
 # The second member is text that the added or removed lines must hold.
 EDITS = {
+    "decimal-period": (lambda a, v: f"Delivery takes {['1.5', '2.5'][v]} days", "2.5"),
+    "rating-in-stars": (lambda a, v: f"<p>{'★' * (3 + v)}</p><p>Visitor {a.count}</p>", "★★★★"),
     "by-an-ancient-age": (lambda a, v: f"Built 5000 years ago, entry {10 + v} euros", "11"),
     "by-a-circled-digit": (lambda a, v: f"①日時：4月{10 + v}日", "11"),
     "in-the-element-by-a-counter": (lambda a, v: f"<span>In stock: {10 + v}</span><span>{a.count} views</span>", "11"),
@@ -345,6 +357,27 @@ def test_a_price_that_flickers_during_a_deploy_is_reported_once_it_settles(site,
     ]
 
 
+@pytest.mark.parametrize("first", ["10:15", "10:17"])
+@pytest.mark.parametrize("shown", ["{:%H:%M}", "Local time: {:%H:%M}", "{:%H:%M} CEST"])
+def test_the_time_of_the_visit_in_another_zone(site, webmon, first, shown):
+    clock = {"p": lambda a, v: shown.format(at(a, 2))}
+    for number, time in enumerate((first, "19:42")):
+        crawl = visit(site, webmon, clock, number, datetime.fromisoformat(f"2025-06-10T{time}:20+02:00").timestamp())
+    assert crawl.remarks == {}
+
+
+def test_two_wordings_served_at_random_are_quiet_once_known_and_told_once_one_stays(site, webmon):
+    chance, wordings = random.Random(4), ["Order your trees today", "Plant an orchard this spring"]
+
+    def run(number, pick):
+        cases = {f"p{n}": lambda a, v, n=n: f"<h2>{pick()}</h2><p>Row {n}</p>" for n in range(21)}
+        return visit(site, webmon, cases, 0, FIRST + number * HOUR).remarks
+
+    alarms = [len(run(number, lambda: chance.choice(wordings))) for number in range(10)]
+    assert alarms[2:] == [0] * 8
+    assert [bool(run(number, lambda: wordings[1])) for number in range(10, 14)] == [False, False, True, False]
+
+
 def test_what_select_picks_is_never_noise(site, webmon):
     site.pages["/"] = lambda asked: page(f"<b id=rate>{asked.count}</b>")
     webmon.crawl(site.url(), select="#rate")
@@ -373,24 +406,11 @@ def test_a_site_wide_edit_is_one_entry_and_is_not_asked_about_on_every_page(site
     assert sum(len(site.requests(f"/p{n}")) > 1 for n in range(10)) <= 2
 
 
-@pytest.mark.parametrize(
-    "markup", ["<p>1 euro (buying) = {} dollars, fee 2%</p>", "<p>Views</p><div><span>{}</span></div>"]
-)
-def test_a_restless_place_is_still_reported_with_a_rule_that_quiets_it(site, webmon, markup):
-    def serve(value, fee="Fee 3"):
-        site.pages = {"/": page(f"{markup.format(value)}<p>{fee}</p>")}
-
-    for value in ("1.07", "1.09", "1.12", "1.08"):
-        serve(value)
-        assert webmon.crawl(site.url())["/"]["change"] in ("new", "changed")
-    report = webmon.report()
-    assert [each["url"] for each in report["pages"]] == [site.url()]
-    rule = report["restless"][0]["rule"]
-    assert webmon("report").splitlines()[-1].endswith(rule)
-    serve("10.2")
-    assert "no changes" in webmon("check", site.url(), *shlex.split(rule))
-    serve("0.99", "Fee 4")
-    assert "3 -> 4" in webmon("check", site.url(), *shlex.split(rule))
+def test_a_price_that_moves_on_every_run_is_news_every_time(site, webmon):
+    for price in ("1.07", "1.09", "1.12", "1.08"):
+        site.pages = {"/": page(f"<p>1 euro = {price} dollars</p>")}
+        webmon.crawl(site.url())
+    assert "[1.12 -> 1.08]" in webmon("report") and "ignore" not in webmon("report")
 
 
 def test_a_footer_folds_beside_a_counter_and_with_each_pages_own_id(site, webmon):
@@ -410,5 +430,5 @@ def test_a_footer_folds_beside_a_counter_and_with_each_pages_own_id(site, webmon
 def test_no_text_breaks_the_rules(shared, old, new, elapsed):
     edits = diff_lines([f"{shared} {old} x"], [f"{shared} {new} x"])
     evidence = Evidence(Visits(FIRST, FIRST + elapsed), lambda: load_vocabulary(None))
-    sifted = sift_by_rules(edits, find_marks(edits, evidence), ())
+    sifted = sift_by_rules(edits, find_marks(edits, [evidence]), ())
     assert bool(edits) == bool(sifted.edits or sifted.noise)

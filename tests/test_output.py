@@ -50,7 +50,7 @@ def test_a_feed_on_standard_output_is_left_clean(edited, webmon):
 
 
 def test_reports(edited, webmon):
-    assert "6 pages checked: 1 changed, 1 new, 1 gone." in webmon("check", edited.url())
+    assert "6 pages checked: 3 stories." in webmon("check", edited.url())
     report = webmon.report(edited.url())
     assert report["counts"] == {"new": 1, "changed": 1, "unchanged": 3, "gone": 1, "error": 0}
     assert [each["change"] for each in report["pages"]] == ["changed", "new", "gone"]

@@ -82,7 +82,7 @@ def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_p
     assert job()[0] == ["new"] * 3
     site.pages["/prices"] = shop()["/prices"].replace("24", "26")
     verdicts, log = job()
-    assert verdicts == ["changed", "unchanged", "unchanged"] and "1 changed" in log
+    assert verdicts == ["changed", "unchanged", "unchanged"] and "1 story" in log
     assert webmon.report()["pages"][0]["added"] == ["A spade costs 26 euros."]
 
     (egg,) = node.glob("eggs/webmon/*.egg")

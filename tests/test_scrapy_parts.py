@@ -43,7 +43,8 @@ def test_check_gives_the_json_report_as_objects_and_raises_for_a_refusal(site, w
     site.pages = shop()
     assert library.check(site.url(), **options).counts.new == 2
     site.pages = dearer()
-    assert asdict(library.check(site.url(), **options)) == webmon.report()
+    as_json = json.dumps(asdict(library.check(site.url(), **options))).replace('"from_"', '"from"')
+    assert json.loads(as_json) == webmon.report()
     site.pages, site.otherwise = {}, Answer("", 500)
     assert library.check(site.url(), **options).outcome == "down"
     with pytest.raises(library.WebmonError, match="selct is not an argument; did you mean select"):
@@ -66,7 +67,7 @@ def test_the_manuals_subclass_in_no_project_follows_its_rules_after_a_304_too(si
     ]
     webmon.program(*command)
     site.pages["/trees/pear"] = page("<p>No pears.</p>")
-    assert "5 pages checked: 1 changed" in webmon.program(*command)
+    assert "5 pages checked: 1 story" in webmon.program(*command)
     statuses = {
         item["url"].removeprefix(site.origin): item["status"]
         for item in json.loads((webmon.folder / "feed.json").read_text())

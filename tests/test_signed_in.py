@@ -72,7 +72,7 @@ def test_render(site, other_site, webmon):
     site.pages["/api"] = text('{"price": 9}', "application/json")
     crawl = webmon.crawl(site.url(), **options)
     assert (
-        crawl.remarks == {"/": "changed"} and crawl["/"]["added"] == ["Price 9"] and len(crawl.said.splitlines()) == 3
+        crawl.remarks == {"/": "changed"} and crawl["/"]["added"] == ["Price 9"] and len(crawl.said.splitlines()) == 4
     )
     assert (
         site.requests("/api")[-1].headers["Authorization"]

@@ -54,7 +54,8 @@ def test_the_first_format(released, webmon, site, mailbox):
         f"{ORIGIN}/prices?action=edit": "changed",
         f"{ORIGIN}/trees/apple": "gone",
     }
-    assert "24 -> 26" in webmon("diff", f"{ORIGIN}/prices")
+    assert [story["kind"] for story in webmon.report("--run", "2")["stories"]] == ["edited", "edited", "gone"]
+    assert "24 -> 26" in webmon("report") and "24 -> 26" in webmon("diff", f"{ORIGIN}/prices")
 
     site.pages = old_site("26", nursery=page("<p>Open again</p>")) | {f"{ORIGIN}/trees/apple": Answer("", 404)}
     site.pages[f"{ORIGIN}/"] = Answer("", 500)  # so its links come from the store, where no button is marked

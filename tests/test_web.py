@@ -92,14 +92,14 @@ def test_the_operators_path(site, webmon, mailbox, tab):
         site.pages = orchard(edited=True)
         tab.get_by_role("button", name="Check now").click()
         expect(tab.get_by_role("status")).to_contain_text("so far")
-        expect(tab.get_by_text("5 changed")).to_be_visible()
+        expect(tab.get_by_text("3 stories")).to_be_visible()
         tab.look("site")
         tab.goto(tab.origin)
-        expect(tab.get_by_role("heading")).to_contain_text("3 changes on 1 site")
+        expect(tab.get_by_role("heading")).to_contain_text("3 stories on 1 site")
         tab.look("overview")
         tab.get_by_role("link", name="3 unread").click()
-        expect(tab.locator("h2")).to_have_text(["Across the site", "Pages", "Errors"])
-        expect(tab.locator("ins")).to_have_text(["0177", "26", "cannot"])
+        expect(tab.locator("h2")).to_have_text(["Errors"])
+        expect(tab.locator("ins")).to_have_text(["26", "cannot", "0177"])
         expect(tab.get_by_text("<img src=x onerror=alert(1)>")).to_be_visible()
         tab.look("run")
         run = tab.url
@@ -117,11 +117,12 @@ def test_the_operators_path(site, webmon, mailbox, tab):
         feed = feedparser.parse(
             requests.get(tab.origin + tab.get_by_role("link", name="Atom feed").get_attribute("href")).content
         )
-        assert (
-            not feed.bozo
-            and "0100 -&gt; 0177" in feed.entries[0].content[0].value
-            and "<img" not in feed.entries[0].content[0].value
-        )
+        told = [entry.content[0].value for entry in feed.entries]
+        assert not feed.bozo and len(told) == 3 and "<img" not in "".join(told)
+        assert "<ins>26</ins>" in told[0] and "<ins>0177</ins>" in told[2]
+        tab.goto(feed.entries[2].link)
+        expect(tab.get_by_role("heading", name="On 5 pages", exact=True)).to_be_visible()
+        tab.look("story")
 
         tab.goto(tab.origin + "/search?q=SPADE+26")
         tab.look("search")
@@ -160,6 +161,24 @@ def test_the_operators_path(site, webmon, mailbox, tab):
         expect(tab.get_by_role("link", name="Watch this site")).to_be_visible()
         tab.goto(tab.origin)
         expect(tab.get_by_role("heading")).to_contain_text("Nothing new")
+
+
+def test_the_atom_feed_the_api_and_the_unread_count_go_by_story(site, webmon):
+    def run(phone, price, logo):
+        own = {f"/p{n}": f"<p>Lot {n} costs {price + 20 * n} euros</p>" for n in range(14)}
+        footer = f"<footer><p>Phone {phone}</p><img src=/{logo}.png></footer>"
+        site.pages = {path: page(text, *own) + footer for path, text in ({"/": "<p>Lots</p>"} | own).items()}
+        webmon.crawl(site.url())
+
+    for state in [(1, 10, "a"), (2, 10, "a"), (3, 10, "a"), (4, 10, "a"), (4, 10, "b"), (4, 11, "b")]:
+        run(*state)
+    webmon.env["WEBMON_TOKEN"] = TOKEN
+    with serving(webmon) as (_, origin), requests.Session() as session:
+        session.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert session.get(f"{origin}/api/sites/1").json()["unread"] == 3 + 14
+        assert [story["minor"] for story in session.get(f"{origin}/api/runs/5/stories").json()["items"]] == [True]
+        titles = [entry.title for entry in feedparser.parse(session.get(f"{origin}/sites/1/feed.atom").content).entries]
+        assert len(titles) == 17 and titles[-1] == "On 15 pages, “Phone 1” is now “Phone 2”"
 
 
 def mailed_link(mailbox, address):

@@ -108,7 +108,8 @@ class Sampler:
         served = http_date(header(answer, b"Date")) or sample.checked_at
         age = header(answer, b"Age")
         sample.skew = served - sample.checked_at
-        sample.clock = served - (int(age) if age.isdecimal() and len(age) < 10 else 0)
+        sample.age = int(age) if age.isdecimal() and len(age) < 10 else 0
+        sample.clock = served - sample.age
         if self.keeps_headers:
             sample.headers = {name.decode("latin-1").lower(): header(answer, name) for name in answer.headers}
         stored = fetch.visit.stored if fetch.first_look and url == fetch.visit.url else None

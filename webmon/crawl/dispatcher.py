@@ -84,6 +84,7 @@ class Dispatcher:
     def close(self, url: str) -> None:
         """The page has been through the pipelines, or is held."""
         self._in_pipelines.discard(url)
+        self._recorder.show_progress(held=self._detector.waiting)
 
     def _advance(self) -> None:
         schedule, queue = self._schedule, self._queue

@@ -10,7 +10,7 @@ from webmon.content.readers.feed import without_dropped_entries
 from webmon.detect.outside import Archive
 from webmon.detect.pages import Difference, Page, Sample, Visit
 from webmon.diff.edits import Edit, diff
-from webmon.noise.rule import Evidence, Visits
+from webmon.noise.rule import Evidence, Mark, Visits
 from webmon.noise.sifting import find_marks, sift_by_rules
 from webmon.noise.vocabulary import Vocabulary
 
@@ -26,21 +26,25 @@ def compare(visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[]
     types = (visit.known.content_type, sample.capture.content_type)
     comparable = not all(map(is_html, types)) or len({Form.of(each) is Form.RENDERED for each in types}) == 1
     edits = diff(old, new) if comparable and old.checksum != new.checksum else []
-    return Difference(old, new, edits, find_marks(edits, _evidence(visit, old, sample, vocabulary)))
+    return Difference(old, new, edits, _marks(edits, visit, old, sample, vocabulary))
 
 
-def _evidence(visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[], Vocabulary]) -> Evidence:
+def _marks(
+    edits: list[Edit], visit: Visit, old: Document, sample: Sample, vocabulary: Callable[[], Vocabulary]
+) -> list[list[Mark]]:
+    """Some caches give the time now as `Date`, and some keep the origin's, so both readings of a visit's time count."""
     assert visit.known
-    new = sample.document or old
-    visits = Visits(visit.known.clock, sample.clock)
-    return Evidence(visits, vocabulary, old.stamped | new.stamped, picked=new.selected is not None)
+    new, known = sample.document or old, visit.known
+    readings = {Visits(known.clock, sample.clock), Visits(known.clock + known.memory.age, sample.clock + sample.age)}
+    stamped, picked = old.stamped | new.stamped, new.selected is not None
+    return find_marks(edits, [Evidence(visits, vocabulary, stamped, picked) for visits in readings])
 
 
 def without_noise(page: Page, edits: list[Edit], vocabulary: Callable[[], Vocabulary]) -> list[Edit]:
     """Puts lines that the site pass has paired anew to the noise rules."""
     assert page.verdict and page.visit.known
     old = page.difference.old if page.difference else Document([])
-    marks = find_marks(edits, _evidence(page.visit, old, page.verdict.sample, vocabulary))
+    marks = _marks(edits, page.visit, old, page.verdict.sample, vocabulary)
     return sift_by_rules(edits, marks, page.visit.known.memory.habits).edits
 
 

@@ -22,6 +22,7 @@ class PageMemory:
     habits: list[str] = field(default_factory=list)  # places that have behaved as noise
     not_found: str | None = None  # the fingerprint of the not-found page that took its place
     unlinked: Moment | None = None  # since when nothing has linked to it
+    age: int = 0  # seconds for which a cache had kept the stored version
     hook_failures: dict[str, int] = field(default_factory=dict)  # by hook: runs in a row
 
     @classmethod
@@ -54,6 +55,7 @@ class SiteMemory:
     fresh: list[list[str]] = field(default_factory=list)  # the path and name of each fresh parameter
     unread: list[str] = field(default_factory=list)  # addresses that have failed ever since the baseline
     flips: dict[str, list[int]] = field(default_factory=dict)  # the lines of furniture that came or went lately
+    variants: dict[str, list[int]] = field(default_factory=dict)  # the wordings that it serves at random
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

@@ -114,6 +114,7 @@ class Sample:
     refresh: str | None = None  # where a Refresh header leads
     is_alias: bool = False  # it redirects to another page of the site
     clock: float = 0  # the server's time when this content was served
+    age: int = 0  # seconds for which a cache had kept it, which `clock` has taken off
     skew: float = 0
     etag: str = ""
     last_modified: str = ""

@@ -9,17 +9,19 @@ from webmon.detect.health import SiteHealth
 from webmon.detect.outage import has_collapsed
 from webmon.detect.outside import LiveSite
 from webmon.detect.pages import Difference, Page, Sample
-from webmon.diff.edits import added_lines, removed_lines
+from webmon.diff.edits import Edit, added_lines, removed_lines
 from webmon.diff.places import Signer
+from webmon.noise import variants
 from webmon.noise.sifting import ASKED_AGAIN, Sifted, noise_of, restless_habit, sift_by_asking, sift_by_rules
+from webmon.noise.variants import Variants
 
 MOST_EXTRA_REQUESTS = 3
 _WITNESSES = 2  # pages on which a site-wide difference is put to the test
 
 
 class Rechecker:
-    def __init__(self, site: LiveSite, compare: Compare, health: SiteHealth) -> None:
-        self._site, self._compare, self._health = site, compare, health
+    def __init__(self, site: LiveSite, compare: Compare, health: SiteHealth, variants: Variants) -> None:
+        self._site, self._compare, self._health, self._variants = site, compare, health, variants
         self._testing = asyncio.Lock()
         self._firm: Counter[str] = Counter()  # by signature: pages on which asking again left an edit standing
         self._fleeting: Counter[str] = Counter()
@@ -27,6 +29,16 @@ class Rechecker:
 
     async def sift(self, page: Page, sample: Sample, difference: Difference, budget: int) -> tuple[Sample, Sifted]:
         """The sample to go by, and its differences from the stored version."""
+        sample, sifted = await self._sift(page, sample, difference, budget)
+        edits, noise = [], [*sifted.noise]
+        for edit in sifted.edits:
+            if difference.new.selected is None and self._variants.explains(page.visit.url, edit):
+                noise.append(noise_of(edit, variants.REASON))
+            else:
+                edits.append(edit)
+        return sample, replace(sifted, edits=edits, noise=noise)
+
+    async def _sift(self, page: Page, sample: Sample, difference: Difference, budget: int) -> tuple[Sample, Sifted]:
         habits = set(page.visit.known.memory.habits if page.visit.known else ())
         habits |= self._health.trusted_habits(page)
         sifted = sift_by_rules(difference.edits, difference.marks, habits)
@@ -64,14 +76,18 @@ class Rechecker:
             sifted = sift_by_rules(difference.edits, difference.marks, habits)
             if takes.count(takes[0]) < len(takes):
                 sifted = sift_by_asking(sifted, old.lines, takes, habits | self._habits)
-            elif len(takes) == 3 and not any(restless_habit(edit) in habits | self._habits for edit in sifted.edits):
+            elif len(takes) == 3 and not any(self._has_flickered(page, edit, habits) for edit in sifted.edits):
                 break  # the one request that is left could show only one difference
         if not sifted.edits and not sifted.noise:
             sifted.noise = [noise_of(edit, "gone when asked again") for edit in before.edits]
         signer = Signer(page.visit.url, difference.new.title)
         if len(samples) > 1:
             self._learn(signer, before, sifted)
+            self._variants.learn(page.visit.url, before.edits, takes)
         return _nearest(samples, old.lines, sifted), self._less_fleeting(sifted, signer)
+
+    def _has_flickered(self, page: Page, edit: Edit, habits: set[str]) -> bool:
+        return restless_habit(edit) in habits | self._habits or self._variants.is_known(page.visit.url, edit)
 
     def _learn(self, signer: Signer, before: Sifted, after: Sifted) -> None:
         standing = {each for edit in after.edits for each in signer.signatures(edit)}

@@ -35,13 +35,14 @@ class Judge:
         probe: NotFoundProbe,
         homes: HomePages,
         redirects: Redirects,
+        rechecker: Rechecker,
         is_baseline: bool,
         was_there_before: Callable[[str, Document], bool],
     ) -> None:
         self._site, self._reader, self._compare, self._health = site, reader, compare, health
         self._probe, self._homes, self._redirects = probe, homes, redirects
         self._is_baseline, self._was_there_before = is_baseline, was_there_before
-        self._rechecker = Rechecker(site, compare, health)
+        self._rechecker = rechecker
 
     async def judge(self, page: Page) -> Verdict:
         visit, sample = page.visit, page.sample

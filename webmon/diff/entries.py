@@ -54,21 +54,26 @@ class _Finder:
 
     def search(self, node: Node, path: str) -> None:
         linked = [child for child in node.children if self._has_link(child.lines)]
-        kinds = Counter(map(_kind, linked))
-        candidates: dict[str, list[range]] = defaultdict(list, section=self._sections(node))
-        in_sections = {at for section in candidates["section"] for at in section}
+        candidates: dict[str, list[range]] = defaultdict(list, {"": self._sections(node)})
+        in_sections = {at for section in candidates[""] for at in section}
         for child in linked:
-            is_repeated = child.step.tag in _ITEMS or (child.step.tag and kinds[_kind(child)] > 1)
-            if child.start not in in_sections and is_repeated and self._is_one_thing(child):
-                candidates[f"<{_kind(child)}"].append(child.lines)
-        taken = {at for alike in candidates.values() for entry in self._take(alike, path, node) for at in entry.lines}
+            if child.step.tag and child.start not in in_sections and self._is_one_thing(child):
+                candidates[_kind(child)].append(child.lines)
+        lists = (
+            alike
+            for kind, alike in candidates.items()
+            if len(alike) > 1 or not kind or kind in _ITEMS or self._is_a_card(node, alike[0])
+        )
+        taken = {at for alike in lists for entry in self._take(alike, path, node) for at in entry.lines}
         for child in linked:
-            if child.start in taken:
-                continue
-            if child.end - child.start > 1:
+            if child.start not in taken and child.children:
                 self.search(child, f"{path}/{_kind(child)}")
-            elif self._is_a_label(child.start):
-                self._take([child.lines], path, node)
+
+    def _is_a_card(self, parent: Node, lines: range) -> bool:
+        """For the only one of its kind: a few lines, which open with a link to a page of the site."""
+        is_whole = any(child.lines == lines and len(child.children) > 1 for child in parent.children)
+        opens = self._is_a_label(lines.start) and self._is_page(self._keys[lines.start][0])
+        return is_whole and opens and parent.lines == lines and not any(self._blocks[at].rank for at in lines)
 
     def _has_link(self, lines: range) -> bool:
         return any(self._keys[at] for at in lines)
@@ -90,9 +95,15 @@ class _Finder:
             most = max((past - first for first, past in spans[:-1]), default=0)
             alone = 1 if ranks[spans[0][0]] == 1 and node.children[0].step.tag else _MOST_AFTER_A_LONE_HEADING
             first, past = spans[-1]
-            spans[-1] = first, min(past, first + (most or alone))
+            apart = (at for at in range(first + 1, past) if self._leads_elsewhere(children[at], children[first]))
+            spans[-1] = first, min(past, first + (most or alone), next(apart, past))
         sections = [range(children[first].start, children[past - 1].end) for first, past in spans]
         return [section for section in sections if len(section) <= _MOST_UNDER_A_HEADING and not self._lists(section)]
+
+    def _leads_elsewhere(self, node: Node, heading: Node) -> bool:
+        """As the links to a listing's other pages do."""
+        keys = {key for at in node.lines for key in self._keys[at]}
+        return node.step.tag in ("div", "nav", "ul") and bool(keys) and keys.isdisjoint(self._keys[heading.start])
 
     def _rank(self, node: Node) -> int:
         if node.end - node.start > 1:

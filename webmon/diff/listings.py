@@ -12,7 +12,6 @@ from webmon.content.blocks import Block
 from webmon.diff.align import gaps
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.entries import Entry
-from webmon.diff.words import skeleton
 
 _LEAST_PROSE = 90  # characters; a shorter line that is much like another may still be another entry
 _ALIKE = 80  # percent
@@ -31,7 +30,8 @@ class Way(Enum):
 class Side:
     blocks: Sequence[Block]
     entries: list[Entry]
-    name_of: Callable[[Entry], object]  # equal for the same entry on both sides
+    is_own: Callable[[Entry], bool]  # whether it is in the page's content
+    renamed: Callable[[str], str] = str  # gives an entry's key as it would be now
 
 
 @dataclass
@@ -75,21 +75,20 @@ def diff_by_entry(old: Side, new: Side) -> list[Hunk]:
 
 
 def _matched(old: Side, new: Side) -> tuple[list[tuple[Entry, Entry]], list[Entry], list[Entry]]:
-    """Where several entries lead to one page, those that say the same go together, and then those of one list."""
+    """Where several entries lead to one page, those of one list go together, and then those that say the same."""
     pairs, left, joined = [], old.entries, new.entries
     details: list[Callable[[Side, Entry], object]] = [
-        lambda side, entry: (entry.listing, *(side.blocks[at].text for at in entry.lines)),
         lambda side, entry: entry.listing,
-        lambda side, entry: side.blocks[entry.lead].words,
-        lambda side, entry: None,
+        lambda side, entry: (side.is_own(entry), side.blocks[entry.lead].words),
+        lambda side, entry: side.is_own(entry),
     ]
     for detail in details:
         waiting: dict[object, deque[Entry]] = defaultdict(deque)
         for entry in left:
-            waiting[old.name_of(entry), detail(old, entry)].append(entry)
+            waiting[old.renamed(entry.key), detail(old, entry)].append(entry)
         unmatched = []
         for entry in joined:
-            if twins := waiting.get((new.name_of(entry), detail(new, entry))):
+            if twins := waiting.get((entry.key, detail(new, entry))):
                 pairs.append((twins.popleft(), entry))
             else:
                 unmatched.append(entry)
@@ -109,30 +108,24 @@ def _apart_from_edits(entries: list[Entry], side: Side, others: list[Entry], oth
     """A line that gained or lost its link, or whose link now leads elsewhere, is an edited line and no other entry."""
     if not entries:
         return []
-    here = {block.text for block in side.blocks}
-    loose = (other.blocks[at] for at in _outside(other, other.entries))
-    texts = {_words(other, each) for each in others} | {each.words.strip() for each in loose if each.text not in here}
-    long = [text for text in texts if len(text) >= _LEAST_PROSE and "\n" not in text]
+    here = {side.blocks[at].text for at in _outside(side, side.entries)}
+    loose = {
+        block.words.strip() for at in _outside(other, other.entries) if (block := other.blocks[at]).text not in here
+    }
+    relinked = {(each.listing, _words(other, each)) for each in others}
+    long = [
+        text for text in (*loose, *(text for _, text in relinked)) if len(text) >= _LEAST_PROSE and "\n" not in text
+    ]
     is_quick = len(entries) * len(long) <= _MOST_COMPARED**2
 
-    alone, others_alone = _alone(side), {skeleton(_words(other, each)) for each in _alone(other).intersection(others)}
-
     def is_an_edit(entry: Entry) -> bool:
-        text = _words(side, entry)
-        if entry in alone and skeleton(text) in others_alone:
+        text, lead = _words(side, entry), side.blocks[entry.lead].words.strip()
+        if (entry.listing, text) in relinked or text in loose or (lead and lead in loose):
             return True
         is_prose = is_quick and len(text) >= _LEAST_PROSE and "\n" not in text
-        return text in texts or bool(
-            is_prose and process.extractOne(text, long, scorer=fuzz.ratio, score_cutoff=_ALIKE)
-        )
+        return bool(is_prose and process.extractOne(text, long, scorer=fuzz.ratio, score_cutoff=_ALIKE))
 
     return [entry for entry in entries if not is_an_edit(entry)]
-
-
-def _alone(side: Side) -> set[Entry]:
-    """The single lines that are in no list."""
-    sizes = Counter(entry.group for entry in side.entries)
-    return {entry for entry in side.entries if sizes[entry.group] == 1 and len(entry.lines) == 1}
 
 
 def _words(side: Side, entry: Entry) -> str:

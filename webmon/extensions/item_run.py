@@ -54,6 +54,7 @@ class ItemRun:
         self._failed_items = 0
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._pages.note_delivered, signals.item_scraped)
+        crawler.signals.connect(self._show_progress, signals.item_scraped)
         crawler.signals.connect(self._on_item_error, signals.item_error)
         crawler.signals.connect(self._on_closed, signals.spider_closed)
         crawler.signals.connect(self._commit, signals.engine_stopped)
@@ -75,6 +76,9 @@ class ItemRun:
             detector=self._detector,
             recorder=self._recorder,
         )
+
+    def _show_progress(self) -> None:
+        self._recorder.show_progress()
 
     def _on_item_error(self, failure: Any) -> None:
         self._failed_items += 1

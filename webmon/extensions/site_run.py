@@ -25,8 +25,10 @@ from webmon.detect.memory import SiteMemory
 from webmon.detect.not_found import NotFoundProbe
 from webmon.detect.pages import Sample, Visit
 from webmon.detect.reading import PageReader
+from webmon.detect.rechecking import Rechecker
 from webmon.detect.site_pass import RunPages, SitePass
 from webmon.detect.verdicts import Judge
+from webmon.noise.variants import Variants
 from webmon.noise.vocabulary import load_vocabulary
 from webmon.sampling import Sampler
 from webmon.store.hosts import Hosts
@@ -92,6 +94,7 @@ class SiteRun:
         comparing, sifting = partial(compare, vocabulary=vocabulary), partial(without_noise, vocabulary=vocabulary)
         homes = HomePages(self.staging, route.entrances)
         self._probe = NotFoundProbe(site, homes, memory, route.rules.would_act, sparing=self.schedule.is_partial)
+        self._variants = Variants(memory.variants, memory.runs + 1)
         judge = Judge(
             site,
             self.reader,
@@ -100,6 +103,7 @@ class SiteRun:
             self._probe,
             homes,
             route,
+            Rechecker(site, comparing, self._health, self._variants),
             self.staging.baseline,
             self.schedule.was_there_before,
         )
@@ -165,6 +169,7 @@ class SiteRun:
             fresh=schedule.fresh.memory,
             unread=schedule.latecomers.memory,
             flips=flips,
+            variants=self._variants.history,
         )
 
     def _notes(self) -> list[str]:

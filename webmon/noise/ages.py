@@ -14,7 +14,7 @@ from webmon.noise.vocabulary import SECONDS, SPELLED, Vocabulary, plain
 
 REASON = "an age that grew with time"
 
-_COUNT = re.compile(rf"(?<![\d.,])(?:(?<![A-Za-z])|(?<=\d[dhm]))\d{{1,4}}(?![.,:]?\d)|{LETTER}+")
+_COUNT = re.compile(rf"(?<![\d.,])(?:(?<![A-Za-z])|(?<=\d[dhm]))\d{{1,4}}(?:[.,]\d\d?)?(?![.,:]?\d)|{LETTER}+")
 _EDGE = re.compile(rf"{LETTER}+|\d+|[{UNSPACED}]")
 _JOINER = re.compile(r",? ?(?:\w{1,3} )?")
 _HEDGE = re.compile(
@@ -32,20 +32,25 @@ _ARTICLE = re.compile(r"an?|one|un[aeo]?|uma?|ei?n(e[mr])?|een|ett?", re.IGNOREC
 class _Age:
     span: Span
     language: str
-    seconds: int
+    seconds: float
     unit: int
     past: bool
     numbered: bool = True
     stamped: bool = False  # the markup ties it to a moment
+    places: int = 0  # of decimals
 
     @property
     def least(self) -> float:
         """Some sites round, and "yesterday" starts at midnight."""
-        return max(0, self.seconds - self.unit * (0.5 if self.numbered else 1))
+        return max(0, self.seconds - self._step * (0.5 if self.numbered else 1))
 
     @property
     def most(self) -> float:
-        return self.seconds + self.unit
+        return self.seconds + self._step
+
+    @property
+    def _step(self) -> float:
+        return self.unit * 0.1**self.places
 
 
 def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
@@ -142,9 +147,11 @@ def _in_context(age: _Age, line: str, stamped: frozenset[str]) -> _Age:
 def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
     ages = []
     for count in _COUNT.finditer(line):
-        numeric = count[0].isdecimal()
+        numeric = count[0][0].isdecimal()
         if not numeric and not _ARTICLE.fullmatch(count[0]) and count[0].lower() not in SPELLED:
             continue
+        whole, _, decimals = count[0].replace(",", ".").partition(".")
+        number = float(f"{whole}.{decimals}") if numeric else SPELLED.get(count[0].lower(), 1)
         start, end = count.span()
         ends = [end, *(piece.end() for piece in _EDGE.finditer(line, end, end + _REACH))]
         endings = [(at, found) for at in ends if (found := vocabulary.spans.get(plain(line[end:at])))]
@@ -152,15 +159,7 @@ def _counted(line: str, vocabulary: Vocabulary) -> list[_Age]:
         for (last, beginnings), first in product(endings, starts):
             for language, unit, past in beginnings.get(plain(line[first:start]), ()):
                 if numeric or (past and unit > SECONDS["second"]):
-                    ages.append(
-                        _Age(
-                            Span(first, last),
-                            language,
-                            unit * (int(count[0]) if numeric else SPELLED.get(count[0].lower(), 1)),
-                            unit,
-                            past,
-                        )
-                    )
+                    ages.append(_Age(Span(first, last), language, unit * number, unit, past, places=len(decimals)))
     return ages
 
 

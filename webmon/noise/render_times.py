@@ -7,7 +7,7 @@ from webmon.noise.rule import Evidence, Mark, Rule
 
 _RENDER_TIME = re.compile(
     r"(?:\b(?:generated|rendered|page (?:built|created|loaded|served)) in|\b(?:render|(?:page|script) (?:generation|execution|load)) time:?)"
-    r" (\d+[.,]\d+ ?(?:s|secs?|seconds?)|\d+(?:[.,]\d+)? ?ms)\b(\W+(?:with )?\d+ (?:SQL |DB )?quer(?:y|ies))?",
+    r" (?:[^\W\d]+\.? |[~≈] ?)?(\d+[.,]\d+ ?(?:s|secs?|seconds?)|\d+(?:[.,]\d+)? ?ms)\b(\W+(?:with )?\d+ (?:SQL |DB )?quer(?:y|ies))?",
     re.IGNORECASE,
 )
 

@@ -31,10 +31,11 @@ class Sifted:
     habits: set[str] = field(default_factory=set)  # places that behaved as noise, or might have
 
 
-def find_marks(edits: list[Edit], evidence: Evidence) -> list[list[Mark]]:
-    """For each edit, the differences that a rule could explain."""
+def find_marks(edits: list[Edit], readings: list[Evidence]) -> list[list[Mark]]:
+    """For each edit, the differences that a rule could explain. The readings differ in the times of the visits."""
     from webmon.noise.rules import RULES  # slow to import, and a run with no change needs none
 
+    evidence = readings[0]
     rules = [rule for rule in RULES if rule.applies_to_picked or not evidence.picked]
     of_lines, of_times = ([rule for rule in rules if rule.reads_times == wanted] for wanted in (False, True))
     found, budget = [], _MOST_WINDOWS
@@ -42,7 +43,9 @@ def find_marks(edits: list[Edit], evidence: Evidence) -> list[list[Mark]]:
         marks = [mark for rule in of_lines if edit.swaps for mark in rule.find(edit.old, edit.new, evidence)]
         windows = _windows(edit, evidence)[:budget] if budget and of_times else []
         budget -= len(windows)
-        marks += (mark for window in windows for mark in _marks_within(edit, window, of_times, evidence))
+        marks += (
+            mark for window in windows for each in readings for mark in _marks_within(edit, window, of_times, each)
+        )
         found.append(_consistent(edit, marks))
     return found
 

@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import pairwise
 from operator import and_
 
+from webmon.content.blocks import TARGET
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.words import Span, Swap, has_digit, in_target, prose, words
 
@@ -68,7 +69,7 @@ class Volatility:
                     reaches.append((min(ends), max(ends), number, edit))
         regions: list[_Region] = []
         for start, end, number, edit in sorted(reaches, key=lambda reach: reach[:3]):
-            wordy = _wording(edit.old) != _wording(edit.new)
+            wordy = _wording(edit.old) != _wording(edit.new) or _is_a_drawing(edit.old + edit.new)
             if not regions or start > regions[-1].end + (_BRIDGE if regions[-1].wordy else 0):
                 regions.append(_Region(start, end))
             regions[-1].end = max(regions[-1].end, end)
@@ -182,6 +183,11 @@ def _wording(line: str) -> list[str]:
     return [word for word in prose(line) if not has_digit(word)]
 
 
+def _is_a_drawing(line: str) -> bool:
+    """Made of strokes and other marks, as a captcha in characters is."""
+    return not prose(line) and TARGET.search(line) is None
+
+
 def _in_figures(edit: Edit) -> bool:
     """A line that is little but a number, and differs in nothing else."""
     numbers = len(prose(edit.new)) - len(_wording(edit.new))
@@ -190,7 +196,7 @@ def _in_figures(edit: Edit) -> bool:
 
 def _is_replaced_whole(line: str, edits: list[Edit], in_block: bool) -> bool:
     """Says whether a line rotates as a whole. If not, it is judged word by word, which is the safer way."""
-    if not all(edit.old for edit in edits):
+    if _is_a_drawing(line) or not all(edit.old for edit in edits):
         return True
     kept = reduce(and_, (Counter(prose(edit.old)) for edit in edits), Counter(prose(line)))
     if any(map(has_digit, kept)) or all(_wording(edit.old) == _wording(line) for edit in edits):

@@ -33,7 +33,6 @@ class Recorder:
         self._note_alerts(visit, verdict)
         state = self._stage_state(visit, verdict)
         self.counts[verdict.change] += 1
-        self._staging.show_progress(self.counts)
         if verdict.change != Change.UNCHANGED or verdict.noise:
             title = state.title if state else ""
             if verdict.change in NEWS and not self._staging.baseline:
@@ -52,6 +51,9 @@ class Recorder:
                     verdict.noise,
                 )
             )
+
+    def show_progress(self, held: int = 0) -> None:
+        self._staging.show_progress(self.counts, held)
 
     def folded(self) -> tuple[Findings, set[str]]:
         """The edits that many pages share, and the pages that have no other."""
@@ -153,6 +155,8 @@ class Recorder:
         self._staging.stage_body(capture, displaces)
         if document.checksum != state.signature:
             state.clock = sample.clock
+            if state.memory.age != sample.age:
+                state.memory = replace(state.memory, age=sample.age)
         state.status, state.content_type, state.digest = capture.status, capture.content_type, capture.digest
         state.reading_key, state.signature, state.title = self._reading_key, document.checksum, document.title
         state.packed_links, state.forward = pack_leads(document.leads), document.forward

@@ -171,10 +171,10 @@ class Staging:
         self._bytes += len(detail or b"")
         self._stage(changes, {"run_id": self.run_id, "detail": detail, **row})
 
-    def show_progress(self, counts: dict[str, int]) -> None:
+    def show_progress(self, counts: dict[str, int], held: int) -> None:
         if time.monotonic() - self._shown_at >= 1:
             with self._database.writing() as connection:
-                self._update_run(connection, counts=counts)
+                self._update_run(connection, counts={**counts, "held": held})
             self._shown_at = time.monotonic()
 
     def _stage(self, table: Table, row: dict[str, Any]) -> None:

@@ -12,18 +12,21 @@ _BUILD_HASH = re.compile(r"(?<=\w)([._-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\.(
 _TECHNICAL_FOLDER = re.compile(
     r"v\d[\d.]*|\d+x\d+|[a-z]{1,7}[_=][\w.]+(,[\w=.:]+)*(?<=\d)|.*,.*=.*|\d{9,}|(?=.*\d)[0-9a-f-]{7,}"
 )
-_TOKEN = re.compile(r"\d{10,}|(?=.*\d)(?=.*[A-Za-z])[\w+/=.~-]{16,}")
+_TOKEN = re.compile(r"\d{10,}|(?=.*\d)(?=.*[A-Za-z])[\w+/=.~ -]{12,}")
 _VERSIONS = re.compile(
     r"_*(v|ver|version|rev|revision|t|ts|timestamp|cb|hash|etag|build|updated|modified)", re.IGNORECASE
 )
 _TOKENS = re.compile(
-    r"_+\w*|h|s|sig\w*|\w*(session|nonce|state|csrf|track|click|visitor|device|request|trace|anon|correlation)\w*"
+    r"_+\w*|h|s|sig\w*|\w*(token|session|nonce|state|csrf|track|click|visitor|device|request|trace|anon|correlation)\w*"
     r"|ref\w*|source|campaign|cid|sid|rid|gl",
     re.IGNORECASE,
 )
-_NAMES_A_THING = re.compile(r"\w*id|file\w*|name|src|path|doc\w*|key|img|image|data|text|chl|center", re.IGNORECASE)
+_NAMES_A_THING = re.compile(
+    r"\w*id|file\w*|name|src|path|doc\w*|key|list|code|page|item|sku|asin|img|image|data|text|chl|center", re.IGNORECASE
+)
 _WRAPPERS = re.compile(r"u|q|ur[il]|to|target|dest\w*|link|src", re.IGNORECASE)
 _GENERATED = re.compile(r"(?=.*\d{5}|.*(\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d)).*|:r\w+:|_+\w*\d+", re.IGNORECASE)
+_LEAST_TELLING = 15  # characters of a path that names its page
 _WWW = re.compile(r"^www\d*\.|(?<=[a-z-])\d+(?=[.-].*\..*\.|\.[^.]+\.[^.]+$)")
 
 
@@ -49,9 +52,16 @@ def is_same_thing(old: str, new: str) -> bool:
     if _FILE.search(old_path.lower()) and _FILE.search(new_path.lower()):
         technical = (_VERSIONS.fullmatch(name) or _are_tokens(name, values, True) for name, values in differing.items())
         return _is_same_file(old_path, new_path) and all(technical)
-    same_page = likeness(f"://{old_path}") == likeness(f"://{new_path}")
-    same_host = _WWW.sub("", was.netloc) == _WWW.sub("", now.netloc)
-    return same_page and same_host and all(_are_tokens(name, values, False) for name, values in differing.items())
+    if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
+        return False
+    is_telling = len(old_path.strip("/")) >= _LEAST_TELLING
+    hosts = {_WWW.sub("", each.netloc) for each in (was, now)}
+    is_same_site = len(hosts) == 1 or (is_telling and len({tuple(host.split(".")[-2:]) for host in hosts}) == 1)
+    is_named = is_telling or len(parse_qsl(now.query)) > len(differing)
+    return is_same_site and all(
+        (_VERSIONS.fullmatch(name) and name.startswith("_")) or _are_tokens(name, values, is_named and name != "v")
+        for name, values in differing.items()
+    )
 
 
 def _unwrapped(address: str) -> str:

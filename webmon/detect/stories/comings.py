@@ -3,16 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from webmon.content.urls import page_key
+from webmon.content.blocks import Region
+from webmon.content.urls import link_key, origin_of, page_key
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.layout import Layout, Zone
 from webmon.detect.stories.pages import Pages
-from webmon.detect.stories.paging import is_later_page
+from webmon.detect.stories.paging import first_page, is_later_page
 from webmon.detect.stories.story import Kind
 from webmon.detect.stories.wording import SHORT, bare, length
 from webmon.diff.edits import Edit
 
 OUT_OF_REACH = "The page was there before, but lay past the depth."
+_A_SENTENCE = 7  # words
 _LEAST_COPIED = 15  # words
 
 
@@ -52,30 +54,29 @@ def find_comings(pages: Pages, urls: list[str]) -> dict[str, Coming]:
         draft.edits = [Edit("", text) if is_new else Edit(text, "")] if text else []
         draft.why = OUT_OF_REACH if change.was_out_of_reach else ""
         key = page_key(url) if page_key(url) not in comings else url
-        comings[key] = Coming(draft, is_new, _listed(layout))
+        comings[key] = Coming(draft, is_new, _listed(pages, layout, not is_new))
         texts[key] = {bare(line): length([line]) for line in layout.own_lines}
     _join_copies(pages, comings, texts)
     return comings
 
 
-def _listed(layout: Layout) -> dict[str, list[str]]:
+def _listed(pages: Pages, layout: Layout, as_it_was: bool) -> dict[str, list[str]]:
     """The entries of a page that has nothing else of its own but a heading and a few words."""
-    own = [
-        at
-        for at, zone in enumerate(layout.zones)
-        if zone is Zone.OWN and layout.blocks[at].text != layout.document.title
-    ]
-    rest = length(layout.blocks[at].text for at in own if at not in layout.entry_at and not layout.common[at])
-    entries = {
-        entry.key: [layout.blocks[at].text for at in entry.lines]
-        for entry in layout.entries
-        if layout.zones[entry.lead] is Zone.OWN and not all(layout.common[at] for at in entry.lines)
-    } or {
-        entry.key: [layout.blocks[at].text for at in entry.lines]
-        for entry in layout.entries
-        if layout.zones[entry.lead] is Zone.OWN
-    }
-    return entries if rest <= SHORT and 2 * sum(map(length, entries.values())) >= rest else {}
+    blocks, origin, family = layout.blocks, origin_of(layout.url), first_page(page_key(layout.url))
+    own = [at for at, zone in enumerate(layout.zones) if zone is Zone.OWN and blocks[at].region is not Region.TITLE]
+    listed = (entry for entry in layout.entries if layout.zones[entry.lead] is Zone.OWN)
+    entries = {entry.key: [blocks[at].text for at in entry.lines] for entry in listed}
+    rest, words, source = 0, sum(map(length, entries.values())), None
+    for at in (at for at in own if at not in layout.entry_at):
+        text = blocks[at].text
+        keys = [key for link in blocks[at].links if pages.is_page(key := link_key(origin, link))]
+        if keys and not (source or entries or first_page(keys[0]) == family):  # one entry alone makes no list
+            entries[keys[0]], source = [], pages.source(keys[0].partition("#")[0], as_it_was)
+        if source and source.covers(text):
+            words += length([text])
+        elif not (layout.common[at] or (keys and first_page(keys[0]) == family)):
+            rest += length([text]) + SHORT * (length([text]) >= _A_SENTENCE and not blocks[at].rank)
+    return entries if rest <= SHORT and words >= rest else {}
 
 
 def _join_copies(pages: Pages, comings: dict[str, Coming], texts: dict[str, dict[str, int]]) -> None:
@@ -99,17 +100,27 @@ def _join_copies(pages: Pages, comings: dict[str, Coming], texts: dict[str, dict
 
 def join_listings(pages: Pages, comings: dict[str, Coming], edited: dict[str, Draft]) -> None:
     """Makes an echo of a tag page, or a listing's last page, that came or went for the sake of an entry."""
+    _join_listings(pages, comings, {})
+    for key, coming in comings.items():  # such as a very short post with a list of related ones
+        if (
+            coming.is_subject
+            and not is_later_page(key)
+            and not (len(coming.entries) == 1 and coming.entries.keys() <= edited.keys())
+        ):
+            coming.entries = {}
+    _join_listings(pages, comings, edited)
+
+
+def _join_listings(pages: Pages, comings: dict[str, Coming], edited: dict[str, Draft]) -> None:
     subjects = {key: each for key, each in comings.items() if not (each.entries or each.draft.why)}
-    for key, listing in comings.items():
+    for key, listing in ((key, each) for key, each in comings.items() if each.entries and each.is_subject):
         targets = [entry.partition("#")[0] for entry in listing.entries]
         causes = [
             subjects[each].draft for each in targets if each in subjects and subjects[each].is_new == listing.is_new
         ]
-        causes += (edited[each] for each in targets if each in edited and len(targets) == 1)
         if is_later_page(key) and targets and all(map(pages.is_page, targets)):
             causes += (each.draft for each in subjects.values() if each.is_new == listing.is_new)
-        elif len(causes) < len(targets) and not (causes and all(map(pages.is_page, targets))):
-            continue
-        if causes and not listing.draft.why:
+        causes += (edited[each] for each in targets if each in edited and len(targets) == 1)
+        if causes and all(map(pages.is_page, targets)):
             listing.cause = causes[0]
             listing.draft.echo_on(listing.url)

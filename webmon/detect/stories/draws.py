@@ -47,8 +47,12 @@ def _is_by_chance(pages: Pages, alike: list[tuple[EditedPage, list[Part]]]) -> b
     """The same entry leaving every list is one event. So is a new item in a menu."""
     if sum(len(page.urls) for page, _ in alike) < _LEAST_PAGES:
         return False
-    moves = Counter((part.way, part.entry) for _, parts in alike for part in parts if part.way is not Way.SORTED)
-    if len(alike) >= _LEAST_PAGES and max(moves.values(), default=0) <= 0.7 * len(alike):
+    moves = Counter(
+        (part.way, part.entry) for _, parts in alike for part in parts if part.is_open and part.way is not Way.SORTED
+    )
+    ways = Counter(way for way, _ in moves)
+    is_varied = min(ways[Way.JOINED], ways[Way.LEFT]) >= _LEAST_PAGES and max(moves.values()) < 0.9 * len(alike)
+    if len(alike) >= _LEAST_PAGES and (is_varied or not moves):
         return True
     parts = [part for _, each in alike for part in each]
     is_side_bar = all(not part.is_content and part.region not in _MENUS for part in parts)

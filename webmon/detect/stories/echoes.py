@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
-from webmon.content.blocks import TARGET
+from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import link_key, origin_of
 from webmon.detect.stories.comings import Coming
 from webmon.detect.stories.counts import has_money
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.pages import EditedPage, Pages
-from webmon.detect.stories.parts import Part
+from webmon.detect.stories.parts import MOVES, Part
 from webmon.detect.stories.wording import SHORT, Source, bare, length, terms
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
@@ -82,7 +82,11 @@ def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) 
 
 def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple[str, Coming]]) -> None:
     """For a page that holds whole posts, or teasers in no markup of their own. `by_name` has the comings' keys."""
-    loose = [part for part in page.open_parts if part.way in (Way.TEXT, Way.CHANGED) and not part.is_misquotation]
+    loose = [
+        part
+        for part in page.open_parts
+        if len(part.edits) == 1 and not (part.is_misquotation or (pages.is_page(part.target) and part.way in MOVES))
+    ]
     for is_new in (True, False):
         lines = [part for part in loose if not part.edits[0].is_pair and bool(part.edits[0].new) == is_new]
         named = (by_name.get(bare(_text(part)).strip(" ¶#")) for part in lines)
@@ -92,10 +96,10 @@ def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple
         for key, draft in list(sources.items())[:20] if lines else ():
             source = pages.source(key, not is_new)
             for part in lines:
-                is_telling = length([_text(part)]) >= _LEAST_QUOTED or bare(_text(part)).strip(" ¶#") == draft.name
-                if part.is_open and is_telling and source.covers(_text(part)):
+                is_quoted = length([_text(part)]) >= _LEAST_QUOTED and source.is_quoted_by(_text(part))
+                if part.is_open and part.is_content and (is_quoted or bare(_text(part)).strip(" ¶#") == draft.name):
                     part.story = draft
-            _explain_neighbours(page, lines, draft, source)
+            _explain_neighbours(page, [each for each in lines if each.is_content], draft, source)
         for part in (each for each in entries if not each.is_content and each.story):
             _explain_neighbours(page, [each for each in lines if not each.is_content], part.story, Source([part.lead]))
 
@@ -118,13 +122,20 @@ def _explain_neighbours(page: EditedPage, lines: list[Part], draft: Draft | None
         text, at = _text(part), next(iter(spots(part)))
         if part.is_open and (at - 1 in near or at + 1 in near):
             has_its_like = skeleton(text) in page.headings and set(filter(has_digit, terms(text))) <= source.terms
-            is_label = not part.is_content and _is_a_label(text, source, page)
-            if has_its_like or is_label or source.covers(text, page.labels):
+            is_label = part.region is Region.NAVIGATION and _is_a_label(text, source, page)
+            is_a_date = has_digit(text) and source.covers(text, page.labels)
+            if has_its_like or is_label or is_a_date or terms(text) in source.lines:
                 part.story = draft
                 near.add(at)
 
 
-def explain_edits(page: EditedPage, pages: Pages, edited: dict[str, Draft], were: Callable[[str], str]) -> None:
+def explain_edits(
+    page: EditedPage,
+    pages: Pages,
+    edited: dict[str, Draft],
+    were: Callable[[str], str],
+    edited_there: Callable[[str], list[Edit]],
+) -> None:
     """Entries that lead to a page with an edit of its own. `were` gives the `page_key` that a page had."""
     parts = [part for part in page.open_leaves if part.target in edited and edited[part.target] is not page.draft]
     for part in parts:
@@ -137,7 +148,7 @@ def explain_edits(page: EditedPage, pages: Pages, edited: dict[str, Draft], were
         elif part.way is Way.LEFT:
             part.story = draft
             draft.show(page.url, Edit(part.lead, ""))
-        elif _follows(edit, old, new, page):
+        elif _follows(edit, old, new, page, _changed_terms(edited_there(part.target))):
             part.story = draft
         elif _is_a_tally(edit):
             part.story = draft
@@ -170,13 +181,15 @@ def _last_name(url: str) -> str:
     return unquote(re.split("[/=]", url.rstrip("/"))[-1])
 
 
-def _follows(edit: Edit, old: Source, new: Source, page: EditedPage) -> bool:
-    """The entry said what its page said, and says what it says; and that was not the same."""
-    was, now = set(terms(edit.old)), set(terms(edit.new))
-    is_its_edit = bool((now - was) - old.terms or (was - now) - new.terms) or not (
-        old.covers(edit.new) and new.covers(edit.old)
-    )
+def _follows(edit: Edit, old: Source, new: Source, page: EditedPage, changed: set[str]) -> bool:
+    """The entry said what its page said, and says what it says. `changed` are the words that changed there."""
+    is_its_edit = not changed.isdisjoint(_changed_terms([edit]))
     return is_its_edit and old.covers(edit.old, page.labels) and new.covers(edit.new, page.labels)
+
+
+def _changed_terms(edits: list[Edit]) -> set[str]:
+    sides = [(Counter(terms(edit.old)), Counter(terms(edit.new))) for edit in edits]
+    return {term for was, now in sides for term in (was - now) + (now - was)}
 
 
 def _is_a_tally(edit: Edit) -> bool:

@@ -8,6 +8,7 @@ from webmon.detect.stories.layout import Zone
 from webmon.detect.stories.minor import why_minor
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import Part
+from webmon.detect.stories.wording import bare
 
 ELSEWHERE = "Other pages show this block, and did so before."
 
@@ -20,24 +21,42 @@ class Furniture:
     def __init__(self, pages: Pages, edited: list[EditedPage]) -> None:
         self._pages, self._edited = pages, edited
         self.spread = Counter[tuple[str, ...]]()  # by key: the pages that have such a part
-        zones: dict[tuple[str, ...], Zone] = {}
+        votes = Counter[tuple[str, ...]]()
         for page in edited:
             self.spread.update(dict.fromkeys((part.key for part in page.parts), len(page.urls)))
-            zones |= {part.key: part.zone for part in page.parts if not part.is_content}
+            votes.update({part.key: -1 if part.is_content else len(page.urls) for part in page.parts})
         for part in (part for page in edited for part in page.parts):
             # A page with next to no words of its own cannot show where its content ends. The others can.
-            if part.is_content and part.key in zones and part.region is Region.BODY and not part.entry:
+            if (
+                part.is_content
+                and part.region is Region.BODY
+                and votes[part.key] >= bool(part.entry)
+                and self.spread[part.key] > 1
+            ):
                 part.zone = Zone.SHARED
         self._with_a_block = {
             page for page in edited if _is_a_block([each for each in page.parts if not each.is_content])
         }
 
     def holds(self, page: EditedPage, part: Part) -> bool:
-        if part.zone is Zone.OWN or part.zone is Zone.MARKED:
-            return part.zone is Zone.MARKED
+        if part.zone is Zone.MARKED or (part.is_beside_a_text and self._is_shared(part)):
+            return True
+        if part.zone is Zone.OWN:
+            return False
         least = max(2, self._pages.count / 2) if part.region is Region.MAIN else 2
         is_block = page in self._with_a_block and part.region is not Region.MAIN
         return is_block or (part.zone is Zone.SHARED and self.spread[part.key] >= least)
+
+    def _is_shared(self, part: Part) -> bool:
+        """A link such as "Download as PDF" stands on many pages, and on each leads to a document of its own."""
+        if self.spread[part.key] > 1:
+            return part.region is not Region.TITLE
+        if not _is_whole(part):
+            return part.zone is Zone.SHARED and bare(part.edits[0].old) != bare(part.edits[0].new)
+        old, new = self._pages.old_template, self._pages.new_template
+        return (
+            part.zone is Zone.SHARED or min([*map(old.pages_with, part.removed), *map(new.pages_with, part.added)]) > 1
+        )
 
     def find_minor(self) -> None:
         for page in self._edited:
@@ -58,8 +77,9 @@ class Furniture:
 
     def _stands_elsewhere(self, part: Part) -> bool:
         old, new = self._pages.old_template, self._pages.new_template
-        is_whole = not (part.added and part.removed)
-        return is_whole and all(old.pages_with(line) and new.pages_with(line) for line in (*part.added, *part.removed))
+        return _is_whole(part) and all(
+            old.pages_with(line) and new.pages_with(line) for line in (*part.added, *part.removed)
+        )
 
 
 def _is_a_block(parts: list[Part]) -> bool:
@@ -67,11 +87,11 @@ def _is_a_block(parts: list[Part]) -> bool:
     return len(lines) >= _LEAST_LINES and sum("<" in line for line in lines) >= max(_LEAST_LINKS, 0.4 * len(lines))
 
 
+def _is_whole(part: Part) -> bool:
+    return not (part.added and part.removed)
+
+
 def _is_an_add_on(part: Part) -> bool:
-    """A whole block that a script or one of several servers puts beside a single page's content."""
-    is_whole = not (part.added and part.removed)
-    return (
-        part.zone is not Zone.OWN
-        and is_whole
-        and (part.is_past_furniture or (part.region is Region.ASIDE and bool(part.entry)))
-    )
+    """A whole block that a script, or one of several servers, puts beside a single page's content."""
+    is_outside = part.is_past_furniture or part.is_beside_a_text or (part.region is Region.ASIDE and bool(part.entry))
+    return part.zone is not Zone.OWN and _is_whole(part) and is_outside

@@ -82,10 +82,13 @@ def _tells_less(edit: Edit) -> tuple[bool, bool, bool]:
 
 def _in_words(edit: Edit, with_context: bool = True) -> str:
     old, new = (bare(side.partition("\n")[0]) for side in (edit.old, edit.new))
-    if edit.moved and not edit.swaps:
-        return f"{_quoted(new or edit.new)} moved"
-    if not edit.is_pair:
-        return f"{_quoted(new or edit.new)} was added" if edit.new else f"{_quoted(old or edit.old)} was removed"
+    if not edit.is_pair or (edit.moved and not edit.swaps):
+        text = new or old
+        thing = "an image" if text.startswith("[image") else "a link or frame"
+        named = _quoted(text) if terms(text) or "<" not in edit.old + edit.new else thing
+        return f"{named} {'moved' if edit.moved else 'was added' if edit.new else 'was removed'}"
+    if edit.is_field and len(old + new) <= 3 * _QUOTED:
+        return f"{old} -> {new.partition(': ')[2]}"
     changed = swaps(old, new)
     if not changed:
         thing = "an image" if edit.new.count("[image") and not terms(new.rpartition("]")[2]) else "a link"
@@ -103,17 +106,29 @@ def _in_words(edit: Edit, with_context: bool = True) -> str:
         return f"{_quoted(old)} is now {_quoted(new)}"
     if len(terms(was.of(old) + now.of(new))) > 2 and not (was.of(old) and now.of(new)):
         return f"{_quoted(now.of(new))} was added" if now.of(new) else f"{_quoted(was.of(old))} was removed"
+    if not (was.of(old) and now.of(new)):  # the words on both sides of the gap, with and without what filled it
+        line, span = (new, now) if now.of(new) else (old, was)
+        before, after = _around(line, span)
+        longer, shorter = (
+            before + span.of(line) + after,
+            f"{before.rstrip()} {after.lstrip()}" if " " in before + after else before + after,
+        )
+        return f"{_quoted(shorter if line is new else longer)} is now {_quoted(longer if line is new else shorter)}"
     return f"{_quoted(_widened(old, was))} is now {_quoted(_widened(new, now))}"
 
 
+def _around(line: str, span: Span) -> tuple[str, str]:
+    """The word before it, and the word after."""
+    before, after = _WORD_BEFORE.search(line[max(0, span.start - 40) : span.start]), _WORD_AFTER.match(line, span.end)
+    return before[0].lstrip(" ,.;:") if before else "", after[0].rstrip(" ,.;:") if after else ""
+
+
 def _widened(line: str, span: Span) -> str:
-    """With the word before it and the word after, unless it is long; a number needs only what follows."""
+    """A long change needs no other words, and a number only those that follow it."""
     if span.end - span.start > _QUOTED // 2:
         return span.of(line)
-    before, after = _WORD_BEFORE.search(line[max(0, span.start - 40) : span.start]), _WORD_AFTER.match(line, span.end)
-    lead = before[0] if before else ""
-    lead = lead.rpartition(" ")[2] if has_digit(span.of(line)) and after and " " in after[0] else lead
-    return (lead + span.of(line) + (after[0] if after else "")).strip(" ,.;:")
+    before, after = _around(line, span)
+    return (before.rpartition(" ")[2] if has_digit(span.of(line)) and " " in after else before) + span.of(line) + after
 
 
 def _quoted(text: str) -> str:

@@ -21,6 +21,7 @@ from webmon.diff.entries import Entry, find_entries
 _LARGEST = 600_000  # characters; a longer page is not worth laying out, and counts as all its own
 _MOST_LINES = 8_000
 _CORE = 0.85  # of a page's own words, which the element around its content holds
+_LONG_TEXT = 400  # words
 _PROSE = 15  # words
 _LEAST_BLOCK = 3  # lines
 _NAMED = re.compile(r"(?:(?:site|global|main|top)[-_]?)?(?:(foot)er|(head)er|(nav)(?:bar|igation)?|(side)bar)")
@@ -84,7 +85,9 @@ class Layout:
         if (other := self._without_it) is None:
             return common
         # Its teasers came and went with it, and do not make its text furniture. Nor do they have links.
-        elsewhere = [other.pages_with(block.text) > 0 for block in self.blocks]
+        elsewhere = [
+            other.pages_with(block.text) > 0 or self._template.is_everywhere(block.text) for block in self.blocks
+        ]
         if sum(map(all, zip(common, elsewhere, strict=True))) * 2 < sum(common) - _LEAST_BLOCK:  # a new design
             return common
         return [
@@ -198,6 +201,12 @@ class Layout:
 
     def _stands_with_the_content(self, at: int) -> bool:
         return [node.step.tag for node in self._beside_the_content(at)] == ["p"]
+
+    @cached_property
+    def is_a_long_text(self) -> bool:
+        """Such a page has no price or stock to show beside its content."""
+        lines = (terms(self.blocks[at].text) for at in self.content if not self.common[at])
+        return self.has_furniture and sum(len(said) for said in lines if len(said) >= _PROSE) >= _LONG_TEXT
 
     def is_past_furniture(self, at: int) -> bool:
         """Whether a line stands before the page's header or after its footer."""

@@ -25,6 +25,7 @@ _PLAIN = str.maketrans(
     {**dict.fromkeys("‘’‚‛`´ʼ‹›", "'"), **dict.fromkeys("“”„‟«»", '"'), **dict.fromkeys("‐‑‒–—―−", "-"), "…": "..."}
     | {"ﬁ": "fi", "ﬂ": "fl", "，": ",", "：": ":", "；": ";", "（": "(", "）": ")", "！": "!", "？": "?", "\ufe0f": ""}
 )
+_MOST_MATCHED = 20  # targets
 _DASH = re.compile(r"(?<=[^\W\d]) ?-{1,3} ?(?=[^\W\d])")
 _LEFT_BY_CODE = re.compile(r"""[;,.>"'`)}\]\s]+""")
 
@@ -42,10 +43,17 @@ def _plain(line: str) -> str:
     return _DASH.sub("-", bare(line).translate(_PLAIN))
 
 
-def _changed_targets(edit: Edit) -> list[tuple[str, str]] | None:
-    """None if links came or went."""
+def _leads_to_the_same(edit: Edit) -> bool:
+    """A picture may also gain or lose a second format."""
     old, new = ([each[1:-1] for each in TARGET.findall(line)] for line in (edit.old, edit.new))
-    return [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]] if len(old) == len(new) else None
+    if len(old) == len(new):
+        return all(map(is_same_thing, old, new))
+    was, now = set(old).difference(new), set(new).difference(old)
+    return len(old + new) <= _MOST_MATCHED and all(
+        any(is_same_thing(each, other) for other in others)
+        for lost, others in ((was, new), (now, old))
+        for each in lost
+    )
 
 
 def _wording(edit: Edit) -> tuple[str, str]:
@@ -68,17 +76,19 @@ def _says_the_same(edit: Edit) -> bool:
 
 
 def _of_any_edit(edit: Edit) -> str:
-    if not edit.is_pair:
+    if edit.moved or not (edit.swaps and _says_the_same(edit) and _leads_to_the_same(edit)):
         return ""
-    targets = _changed_targets(edit)
-    if edit.moved or not edit.swaps or targets is None or not _says_the_same(edit):
-        return ""
-    return "" if not all(is_same_thing(*pair) for pair in targets) else SAME_THING if targets else TYPOGRAPHY
+    return TYPOGRAPHY if TARGET.findall(edit.old) == TARGET.findall(edit.new) else SAME_THING
 
 
 def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
     if not (terms(edit.old) or terms(edit.new)):
-        if is_furniture or part.zone is Zone.SHARED or part.is_past_furniture:
+        if (
+            is_furniture
+            or part.zone is Zone.SHARED
+            or part.is_past_furniture
+            or (part.zone is Zone.EDGE and part.is_beside_a_text)
+        ):
             return ADDRESSES if "<" in edit.old + edit.new else STRAY_MARK
         return STRAY_MARK if part.zone is Zone.EDGE and _LEFT_BY_CODE.fullmatch(edit.old + edit.new) else ""
     if not is_furniture:

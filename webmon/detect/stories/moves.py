@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 
 from webmon.content.urls import page_key
 from webmon.detect.stories.pages import Pages
-from webmon.detect.stories.wording import bare, length
+from webmon.detect.stories.wording import SHORT, bare, length
 
 _MOST_HOLDERS = 5  # a line that more new pages have tells nothing
 _COMPARED = 5_000  # characters
@@ -17,7 +17,12 @@ class _Text:
     def __init__(self, pages: Pages, url: str, as_it_was: bool) -> None:
         layout = pages.layout(url, as_it_was)
         self.name, self.is_opaque = layout.name, layout.document.opaque_size is not None
-        self.lines = {bare(line) or line: max(1, length([line])) for line in layout.own_lines}
+        own = layout.own_lines
+        # Links to other pages may be drawn anew, so they count only on a page that has little else.
+        unlinked = [line for line in own if "<" not in line or length([line]) > SHORT]
+        self.lines = {
+            bare(line) or line: max(1, length([line])) for line in (unlinked if length(unlinked) > SHORT else own)
+        }
         self.boilerplate = {
             line
             for line in self.lines

@@ -35,6 +35,7 @@ class Part:
     is_consent: bool = False
     is_after_content: bool = False
     is_past_furniture: bool = False  # it lies outside the page's frame, where scripts put things
+    is_beside_a_text: bool = False  # it lies outside the content of a page with much to read
     links: list["Part"] = field(default_factory=list)  # of a line of links: how each of them changed
     is_misquotation: bool = False  # a line of a teaser that differs from its page
     has_shifted: bool = False  # it came from, or went to, another page of its listing
@@ -58,6 +59,8 @@ class Part:
     def is_own_text(self, changed: Container[str]) -> bool:
         """Whether it can only be the page's own doing. `changed` has the `page_key` of each changed page."""
         is_text = self.way is Way.TEXT or (self.way is Way.CHANGED and self.target not in changed)
+        if self.links and all(each.target in changed for each in self.links):
+            return False
         return is_text and self.is_content and not self.is_misquotation
 
     @property
@@ -106,8 +109,8 @@ def _is_a_new_rank(edit: Edit, new: Layout) -> bool:
 
 def _by_entry(page: PageChange, old: Layout, new: Layout, moved: Callable[[str], str]) -> list[Hunk]:
     hunks = diff_by_entry(
-        Side(old.blocks, old.entries, lambda entry: (moved(entry.key), old.zones[entry.lead] is Zone.OWN)),
-        Side(new.blocks, new.entries, lambda entry: (entry.key, new.zones[entry.lead] is Zone.OWN)),
+        Side(old.blocks, old.entries, lambda entry: old.zones[entry.lead] is Zone.OWN, moved),
+        Side(new.blocks, new.entries, lambda entry: new.zones[entry.lead] is Zone.OWN),
     )
     told = {*added_lines(page.edits), *removed_lines(page.edits)}
     noise = set(old.document.lines).symmetric_difference(new.document.lines) - told
@@ -181,7 +184,7 @@ class _PartMaker:
         ]
         if not spots:
             return [Part(hunk.way, hunk.edits, region=Region.FIELD if edit.is_field else Region.BODY)]
-        if len({side.zones[at] is Zone.OWN for side, at in spots}) > 1 and not _are_alike(edit):
+        if hunk.entry is None and len({side.zones[at] is Zone.OWN for side, at in spots}) > 1 and not _are_alike(edit):
             halves = replace(edit, new="", swaps=[], moved=False), replace(edit, old="", swaps=[], moved=False)
             return [part for half in halves for part in self(Hunk(Way.TEXT, [half]))]
         side, at = spots[-1]
@@ -192,9 +195,10 @@ class _PartMaker:
         part.is_consent = all(self._is_consent(*spot) for spot in spots)
         part.is_after_content = at >= side.content.stop
         part.is_past_furniture = side.is_past_furniture(at)
+        part.is_beside_a_text = all(each.is_a_long_text and line not in each.content for each, line in spots)
         if hunk.entry:
             self._name(part, hunk.entry)
-        if edit.swaps and hunk.way in (Way.TEXT, Way.CHANGED):
+        if (edit.swaps and hunk.way in (Way.TEXT, Way.CHANGED)) or (hunk.way is Way.TEXT and not edit.is_pair):
             part.links = self._links(edit, part)
         return [part]
 
@@ -218,9 +222,14 @@ class _PartMaker:
     def _links(self, edit: Edit, whole: Part) -> list[Part]:
         """Compares a line such as a menu or "previous, next" link by link."""
         (old, old_tail), (new, new_tail) = self._segments(edit.old, self._moved), self._segments(edit.new, str)
-        if old is None or new is None or (old.keys() == new.keys() and len(new) < 2):
+        if (
+            old is None
+            or new is None
+            or not (old or new)
+            or (whole.entry and old.keys() == new.keys() and len(new) < 2)
+        ):
             return []
-        size, listing = max(len(old), len(new)), f"line {edit.new_at}"
+        size, listing = max(len(old), len(new)), f"line {whole.zone is Zone.OWN} {whole.region} {self._path(edit)}"
 
         def part(way: Way, key: str, was: str, now: str, order: list[str]) -> Part:
             edits = diff_lines([was], [now]) if was and now else [Edit(was, now)]
@@ -243,10 +252,17 @@ class _PartMaker:
         for key in (key for key in new if key in old and old[key] != new[key]):
             if terms(old[key]) != terms(new[key]) or Block(old[key]).links != Block(new[key]).links:
                 links.append(part(Way.CHANGED, key, old[key], new[key], []))
+        if not edit.is_pair and len(terms(old_tail + new_tail)) <= 1:
+            named.update(terms(old_tail + new_tail))  # such as a count
         if not named.issuperset(set(terms(old_tail)).symmetric_difference(terms(new_tail))):
             links.append(part(Way.TEXT, "", old_tail, new_tail, []))
         in_order = [key for key in old if key in new] == [key for key in new if key in old]
         return links if in_order and all(each.edits for each in links) else []
+
+    def _path(self, edit: Edit) -> str:
+        """Of the element around a line's own, so that "previous" and "next" are one list."""
+        side, at = (self._new, edit.new_at) if edit.new else (self._old, edit.old_at)
+        return "/".join(step.tag for block in side.blocks[at : at + 1] for step in block.place[:-1])
 
     def _segments(self, line: str, named: Callable[[str], str]) -> tuple[dict[str, str] | None, str]:
         """Each link with its label, and what follows the last. None for prose."""

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from webmon.content.blocks import Region
+from webmon.content.blocks import TARGET, Region
+from webmon.content.urls import link_key, origin_of
 from webmon.detect.stories.comings import Coming
+from webmon.detect.stories.counts import has_money
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.echoes import adopt
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.paging import first_page, is_later_page
 from webmon.detect.stories.parts import MOVES, Part
-from webmon.detect.stories.wording import length
+from webmon.detect.stories.wording import length, terms
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.listings import Way
 
@@ -31,7 +33,7 @@ class Shifts:
     def __init__(self, pages: Pages, edited: list[EditedPage], comings: dict[str, Coming]) -> None:
         self._pages, self._edited = pages, edited
         self._listings: dict[tuple[str, str], list[_Listed]] = defaultdict(list)
-        self._texts: dict[tuple[str, Way, str], list[str]] = {}  # by family, way and entry
+        self._texts: dict[tuple[str, str, Way | None, str], list[str]] = {}  # by family, listing, way and entry
         self._seen: set[tuple[str, ...]] = set()  # the lines of entries that left any page
         self._end_causes: dict[str, Draft] = {}  # by family: the story that gave it a last page, or took one
         for page in edited:
@@ -39,11 +41,11 @@ class Shifts:
                 family = page.family if part.is_content else page.url
                 self._listings[family, part.listing].append(_Listed(page, part))
                 if part.way in _OPPOSITE and part.is_content:
-                    self._texts[family, part.way, part.entry] = part.added or part.removed
+                    self._texts[family, part.listing, part.way, part.entry] = part.added or part.removed
                     self._seen.add(tuple(part.removed))
         for key, coming in comings.items():
             for entry, lines in coming.entries.items() if coming.cause else ():
-                self._texts[first_page(key), Way.JOINED if coming.is_new else Way.LEFT, entry] = lines
+                self._texts[first_page(key), "", Way.JOINED if coming.is_new else Way.LEFT, entry] = lines
                 self._end_causes[first_page(key)] = coming.draft
                 self._check_listed(coming, entry, lines)
 
@@ -57,14 +59,19 @@ class Shifts:
 
     def pair_up(self) -> None:
         """An entry that only passed to another page of its listing is sorted anew, with any edit as a part of its own."""
-        for (family, _), listed in self._listings.items():
+        for (family, listing), listed in self._listings.items():
             for each in listed[:]:
                 page, part = each.page, each.part
-                other = self._texts.get((family, _OPPOSITE[part.way], part.entry)) if part.way in _OPPOSITE else None
+                places = ((family, each, _OPPOSITE.get(part.way), part.entry) for each in (listing, ""))
+                other = next((self._texts[each] for each in places if each in self._texts), None)
                 if other is None or not part.is_open or not (page.is_paged or family in self._end_causes):
                     continue
                 part.has_shifted = True
-                edits = self._pages.change(page.url).without_noise(diff_lines(other, part.added)) if part.added else []
+                edits = (
+                    self._pages.change(page.url).without_noise(diff_lines(other, part.added))
+                    if part.added and other
+                    else []
+                )
                 for edit in edits:
                     placed = replace(edit, new_at=part.edits[0].new_at + edit.new_at, heading=part.lead)
                     page.parts.append(replace(part, way=Way.CHANGED, edits=[placed], has_shifted=False))
@@ -124,10 +131,9 @@ class Shifts:
     def _turn_pages(self, page: EditedPage) -> None:
         """The links to a listing's other pages, as it grows or shrinks."""
         causes = (part.story for part in page.leaves if part.story and part.is_content and part.entry)
-        draft = next(causes, self._end_causes.get(page.family))
-        for part in page.open_leaves if draft else ():
-            is_button = max(length(part.added), length(part.removed)) <= _MOST_ON_A_BUTTON
-            if is_button and part.entry and part.target != page.key and first_page(part.target) == page.family:
+        draft, origin = next(causes, self._end_causes.get(page.family)), origin_of(page.url)
+        for part in (part for part in page.parts if draft and part.is_open):
+            if all(_is_a_pager(line, origin, page.family) for line in (*part.added, *part.removed)):
                 part.story, part.is_pushed = draft, True
 
     def _shift_text(self) -> None:
@@ -154,6 +160,12 @@ class Shifts:
             ):
                 for part in shifted:
                     part.story = causes[0]
+
+
+def _is_a_pager(line: str, origin: str, family: str) -> bool:
+    keys = [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
+    words = sum(not term.isdecimal() for term in terms(line))
+    return set(map(first_page, keys)) == {family} and words <= _MOST_ON_A_BUTTON * len(keys) and not has_money(line)
 
 
 def _order(each: _Listed) -> tuple[bool, int, str]:

@@ -67,8 +67,8 @@ class _Telling:
         shifts = Shifts(pages, edited, self._comings)
         self._explain_comings(shifts)
         furniture.find_minor()
-        sitewide = self._explain_edits(shifts)
         find_draws(pages, edited)
+        sitewide = self._explain_edits(shifts)
         shifts.explain_by_the_listing_itself()
         copies.explain_same_entries(edited)
         self._explain_alike_furniture()
@@ -97,9 +97,12 @@ class _Telling:
         copies.explain_copies(self._pages, self._edited)
         sitewide = grouping.fold_sitewide(self._pages, self._edited, of_content=True)
         sources = self._with_own_edits() | self._moved_drafts
+        edits = {page.key: [edit for part in page.parts for edit in part.edits] for page in self._edited}
         for page in self._edited if sources else ():
             echoes.explain_log_rows(page, sources)
-            echoes.explain_edits(page, self._pages, sources, lambda key: self._old_keys.get(key, key))
+            echoes.explain_edits(
+                page, self._pages, sources, lambda key: self._old_keys.get(key, key), edits.__getitem__
+            )
         shifts.explain()
         self._explain_counts()
         return sitewide

@@ -33,6 +33,9 @@ class Template:
     def pages_with(self, line: str) -> int:
         return self._pages[_key(line)]
 
+    def is_everywhere(self, line: str) -> bool:
+        return self.pages_with(line) >= max(5, 0.9 * self.size)
+
     def is_common(self, line: str) -> bool:
         return self.pages_with(line) >= self._least
 

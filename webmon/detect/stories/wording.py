@@ -10,6 +10,7 @@ from webmon.diff.words import has_digit, prose
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
 _RUN = 3  # words in a row that make a quotation
 _MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
+_BEFORE_A_MARK = re.compile(rf" ?{TARGET.pattern}(?=[.,;:!?)\]])")
 _LONGEST_KEPT = 2_000  # characters
 
 
@@ -29,14 +30,15 @@ def length(lines: Iterable[str]) -> int:
 
 def bare(line: str) -> str:
     """The line without its targets."""
-    return " ".join(TARGET.sub(" ", line).split()) if "<" in line else line
+    return " ".join(TARGET.sub(" ", _BEFORE_A_MARK.sub("", line)).split()) if "<" in line else line
 
 
 class Source:
     """A text that other pages may quote."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        every = [term for line in lines for term in terms(line)]
+        said = list(map(terms, lines))
+        self.lines, every = {(), *said}, [term for each in said for term in each]
         self.terms = set(every)
         self._runs = set(zip(*(every[at:] for at in range(_RUN)), strict=False))
         self._unspaced = "".join(every)
@@ -60,6 +62,10 @@ class Source:
         """A long line must be quoted in the main, and not only be made of the same words."""
         said = terms(line)
         return not self.strays(line, labels) and (len(said) <= SHORT or len(self._quoted(said)) * 2 >= len(said))
+
+    def is_quoted_by(self, line: str) -> bool:
+        said = terms(line)
+        return self.covers(line) and len(self._quoted(said)) >= 0.9 * len(said)
 
     def is_misquoted_by(self, line: str) -> bool:
         """Whether the line is this text but for a few words in its midst."""

@@ -1,0 +1,320 @@
+"""What is one story, what is its echo, and what is minor. Each table pairs the quiet cases with the loud ones."""
+
+import pytest
+from told import ORIGIN, Redirect, each_run, news, shown, stories
+
+from webmon.detect.stories import draws, flips, minor
+from webmon.detect.stories.addresses import is_same_thing
+
+TEXTS = {
+    "/": "<h1>Welcome</h1><p>We grow apples, pears and plums on the slope above the old mill.</p>",
+    "/prices": "<h1>Prices</h1><p>A young tree costs 24 euros, and a stake to go with it costs three.</p>",
+    "/visit": "<h1>Visits</h1><p>The gate is open from spring to autumn. Bring boots, since the paths are wet.</p>",
+    "/work": "<h1>Work</h1><p>We take on pickers each September, and can find them a room in the village.</p>",
+}
+MENU = '<p><a href="/prices">Prices</a> <a href="/visit">Visits</a> <a href="/work">Work</a></p>'
+FRAMES = {
+    "marked": "<header><p>The Orchard</p>{head}<nav>{menu}</nav></header><main>{own}</main>"
+    "<footer><p>Mill Lane 7</p>{foot}</footer>{end}",
+    "divs": "<div><p>The Orchard</p>{head}{menu}</div><div>{own}</div><div><p>Mill Lane 7</p>{foot}</div>{end}",
+    "flat": "<p>The Orchard</p>{head}{menu}{own}<p>Mill Lane 7</p>{foot}{end}",
+}
+frames = pytest.mark.parametrize("frame", FRAMES)
+
+
+def site(frame="marked", texts=TEXTS, own="", **slots):
+    """`own` is added to /prices."""
+    slots = {"head": "", "foot": "", "end": "", "menu": MENU} | slots
+    return {
+        path: "<title>The Orchard</title>" + FRAMES[frame].format(own=text + own * (path == "/prices"), **slots)
+        for path, text in texts.items()
+    }
+
+
+def each_value(frame, slot, markup, values):
+    return each_run(*(site(frame, **{slot: markup.replace("@", value)}) for value in values))
+
+
+NOTICE = "<div><p>Wir setzen Cookies ein, um Besuche zu zählen.</p><button>Gut</button></div>"
+MINOR = {
+    "logo version": ("head", '<img alt="Logo" src="/logo.svg?rev=@">', ("7", "8"), minor.SAME_THING),
+    "other logo": ("head", '<img alt="Logo" src="/@.svg">', ("summer", "winter"), minor.ADDRESSES),
+    "footer link": ("foot", '<p><a href="https://@.test/">Friends</a></p>', ("one", "two"), minor.ADDRESSES),
+    "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.ADDRESSES),
+    "unnamed notice": ("end", "@", ("", NOTICE), minor.CONSENT),
+    "named notice": ("end", '<div class="cookie-bar"><p>@ use cookies.</p></div>', ("We", "They"), minor.CONSENT),
+    "robot check": ("end", "@", ("", '<iframe src="https://x.test/recaptcha/a"></iframe>'), minor.CONSENT),
+    "version": ("foot", "<p>© Orchard 2025 · @</p>", ("2.0.9", "2.1.0"), minor.BUILD_STAMP),
+    "commit": ("foot", "<p>Revision @</p>", ("3f2a1b9", "c41d07e"), minor.BUILD_STAMP),
+    "day of the build": ("foot", "<p>Last updated on @.</p>", ("May 3, 2025", "June 14, 2025"), minor.BUILD_STAMP),
+    "year": ("foot", "<p>© @ Orchard</p>", ("2025", "2026"), minor.BUILD_STAMP),
+    "stray mark": ("end", "@", ("", "<div>'></div>"), minor.STRAY_MARK),
+    "capitals in a menu": ("foot", "<p>Our @</p>", ("Story", "story"), minor.TYPOGRAPHY),
+    "quotes": ("own", "<p>Say @ at the gate.</p>", ('"orchard"', "«orchard»"), minor.TYPOGRAPHY),
+    "dash": ("own", "<p>Open 9@17</p>", ("-", "–"), minor.TYPOGRAPHY),
+    "format": ("own", '<img alt="Tree" src="/tree.@">', ("jpg", "avif"), minor.SAME_THING),
+    "anchor": ("own", '<p><a href="#@">Below</a></p>', ("_Toc48211", "_Toc59377"), minor.SAME_THING),
+}
+NEWS = {
+    "phone": ("foot", "<p>© Orchard · @</p>", ("01.23.45.67.89", "01.23.45.67.80"), "sitewide"),
+    "notice": ("head", "@", ("", "<p>Shut today for frost.</p>"), "sitewide"),
+    "release": ("foot", "<p>Latest version @</p>", ("3.2.1", "3.2.2"), "sitewide"),
+    "end of an offer": ("foot", "<p>Prices hold until @</p>", ("30.06.2025", "31.07.2025"), "sitewide"),
+    "beside a cookie link": (
+        "foot",
+        "<p>We use cookies on this site.</p><button>Join</button><p>@</p>",
+        ("A", "B"),
+        "sitewide",
+    ),
+    "digit": ("own", "<p>Twine: @ m</p>", ("100", "10"), "edited"),
+    "minus": ("own", "<p>Hardy to @ degrees</p>", ("5", "−5"), "edited"),
+    "capitals": ("own", "<p>Made in the @</p>", ("US", "us"), "edited"),
+    "version": ("own", "<p>v@</p>", ("1.2.3", "1.2.4"), "edited"),
+    "document": ("own", '<p><a href="/list-@.pdf">The list</a></p>', ("2025", "2026"), "edited"),
+    "video": ("own", '<p>See:</p><iframe src="https://v.test/embed/@"></iframe><p>Enjoy.</p>', ("a1", "b2"), "edited"),
+    "section on cookies": (
+        "own",
+        '<section id="cookies"><p>We keep cookies for @ days.</p></section>',
+        ("3", "9"),
+        "edited",
+    ),
+}
+
+
+@frames
+@pytest.mark.parametrize("name", MINOR)
+def test_minor(frame, name):
+    slot, markup, values, why = MINOR[name]
+    (told,) = each_value(frame, slot, markup, values)
+    assert [story.why for story in told] == [why]
+
+
+@frames
+@pytest.mark.parametrize("name", NEWS)
+def test_news(frame, name):
+    slot, markup, values, kind = NEWS[name]
+    (told,) = each_value(frame, slot, markup, values)
+    assert [(story.kind, story.why) for story in told] == [(kind, "")]
+    assert len(told[0].pages) == (4 if kind == "sitewide" else 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("https://img1.cdn.test/a/tree.png", "https://media.test/a/tree.webp", True),
+        ("/up/tree-300x200.jpg", "/up/tree-1024x768.jpg?w=9", True),
+        ("/_next/image?url=%2Ftree.png&w=640", "/_next/image?url=%2Ftree.png&w=828", True),
+        ("/v1699/w_300,h_200/tree.png", "/v1701/w_600,h_400/tree.png", True),
+        ("/terms.pdf?v=2", "https://files.test/terms.pdf?v=3", True),
+        ("http://www.friend.test/shop", "https://friend.test/shop/", True),
+        ("https://out.test/?u=https://a.test/&h=AT0kq3Zr8", "https://out.test/?u=https://a.test/&h=AT2Xc9RtW", True),
+        ("/get?id=4&token=a1b2c3d4e5f6a7", "/get?id=4&token=f6e5d4c3b2a1f0", True),
+        ("/2025/plan.png", "/2026/plan.png", False),
+        ("/goods/12/main.jpg", "/goods/13/main.jpg", False),
+        ("/_next/image?url=%2Ftree.png", "/_next/image?url=%2Fbush.png", False),
+        ("/chart.png?id=4", "/chart.png?id=5", False),
+        ("/report-20250101.pdf", "/report-20250102.pdf", False),
+        ("https://video.test/watch?v=a1B2c3D4e5F6", "https://video.test/watch?v=f6E5d4C3b2A1", False),
+        ("/get?id=a1b2c3d4e5f6a7b8", "/get?id=f6e5d4c3b2a1f0e9", False),
+        ("https://bank.test/login", "https://bank.evil/login", False),
+        ("/terms#refunds", "/terms#returns", False),
+        ("mailto:desk@a.test", "mailto:help@a.test", False),
+        ("tel:5550100", "tel:5550177", False),
+    ],
+)
+def test_the_same_thing_at_another_address(old, new, is_same):
+    assert is_same_thing(old, new) == is_same_thing(new, old) == is_same
+
+
+@frames
+def test_a_block_that_keeps_coming_and_going_is_told_once_but_stock_every_time(frame):
+    runs = each_value(frame, "foot", "@", ["", "<p>Can we help?</p>"] * 3)
+    assert [story.why for told in runs for story in told] == ["", *[flips.COMES_AND_GOES] * 4]
+    stocked = {path: text + "<p>In stock</p>" for path, text in TEXTS.items()}
+    sold_out = stocked | {"/prices": TEXTS["/prices"] + "<p>Sold out</p>"}
+    for states in ((stocked, sold_out), (stocked, stocked | {"/prices": TEXTS["/prices"]})):
+        runs = each_run(*(site(frame, texts) for texts in states * 3))
+        assert list(map(news, runs)) == [[("edited", "/prices")]] * 5
+
+
+def test_a_correction_is_told_and_so_is_a_notice_that_is_back_after_long():
+    assert [len(news(told)) for told in each_value("marked", "foot", "<p>Call @</p>", "ABABA")] == [1, 1, 0, 0]
+    states = [site(head="<p>Shut today</p>" * (run in (1, 20)), own=f"<p>Day {run}</p>") for run in range(21)]
+    assert ("sitewide", "") in news(each_run(*states)[-1])
+
+
+def test_what_select_picks_is_never_minor():
+    old, new = (site(own=f"<p id=it>A grower{mark}s price</p>") for mark in "'’")
+    assert news(stories(old, new)) == [] and news(stories(old, new, select=("#it",))) == [("edited", "/prices")]
+
+
+def test_in_code_a_dash_is_no_typography():
+    assert news(stories({"/": "run -f now"}, {"/": "run --f now"})) == [("edited", "/")]
+
+
+@frames
+def test_a_footer_edit_is_one_story_even_on_two_pages(frame):
+    two = {path: TEXTS[path] for path in ("/", "/prices")}
+    (story,) = stories(*(site(frame, two, foot=f"<p>Call 555 {number}</p>") for number in ("0100", "0177")))
+    assert (story.kind, story.headline) == ("sitewide", "On 2 pages, “Call 555 0100” is now “Call 555 0177”")
+
+
+@frames
+def test_footer_links_to_the_sites_own_pages_are_one_story(frame):
+    def footer(here):
+        return "".join(
+            f'<p><a href="{path}">To {path}</a></p>' if path != here else f"<p>To {path}</p>" for path in TEXTS
+        )
+
+    new = {path: site(frame, foot=footer(path))[path] for path in TEXTS}
+    assert news(stories(site(frame), new)) == [("sitewide", "")]
+
+
+POST = "<h1>Frost warning</h1><p>Cover the young pears tonight, since it will be four below zero by morning.</p>"
+
+
+def teaser(path, title, text):
+    return f'<article><h2><a href="{path}">{title}</a></h2><p>{text}</p></article>'
+
+
+def with_a_post(frame="marked", text="Cover the young pears tonight, since it will be four below…", **slots):
+    return site(frame, TEXTS | {"/frost": POST, "/": TEXTS["/"] + teaser("/frost", "Frost warning", text)}, **slots)
+
+
+@frames
+def test_a_new_page_has_its_own_text_and_its_teaser_is_an_echo(frame):
+    (story,) = stories(site(frame), with_a_post(frame))
+    assert (story.headline, story.also) == ("New page: Frost warning", [f"{ORIGIN}/"])
+    assert shown([story]).splitlines() == ["Frost warning", POST[25:-4]]
+    (story,) = stories(with_a_post(frame), site(frame))
+    assert (story.headline, story.also) == ("Page removed: Frost warning", [f"{ORIGIN}/"])
+
+
+def test_a_summary_of_its_own_is_shown_with_the_new_page_and_a_misquotation_is_news():
+    told = stories(site(), with_a_post(text="What to do with 40 litres of water."))
+    assert news(told) == [("new", "/frost")] and "40 litres" in shown(told)
+    told = stories(
+        site(), with_a_post(text="Cover the young pears tonight, since it will be nine below zero by morning.")
+    )
+    assert news(told) == [("edited", "/"), ("new", "/frost")] and "nine below" in shown(told)
+
+
+@frames
+def test_a_new_page_hides_no_sentence_that_the_furniture_gains_with_it(frame):
+    told = stories(site(frame), with_a_post(frame, foot="<p>From now on we are shut on every Monday of the year.</p>"))
+    assert news(told) == [("new", "/frost"), ("sitewide", "")]
+
+
+@pytest.mark.parametrize("left", [{}, {"/work": Redirect("/jobs")}])
+def test_a_move_shows_the_edits_made_in_it(left):
+    texts = {path: text for path, text in TEXTS.items() if path != "/work"}
+    new = site(
+        texts=texts | {"/jobs": TEXTS["/work"].replace("September", "August")}, menu=MENU.replace("/work", "/jobs")
+    )
+    (story,) = stories(site(), new | left)
+    assert (story.headline, story.old_url) == ("Work moved to /jobs, and was edited", f"{ORIGIN}/work")
+    assert [(edit.old[21:30], edit.new[21:30]) for edit in story.edits] == [("ch Septem", "ch August")]
+    assert story.concerns == [f"{ORIGIN}/jobs", f"{ORIGIN}/work"] and len(story.also) == 3
+
+
+def test_one_post_in_the_place_of_a_like_one_is_no_move():
+    def notice(name, fine):
+        return f"<h1>Notice for {name}</h1><p>{name} is fined {fine} euros, and may appeal within 28 days.</p>"
+
+    old, new = site(texts=TEXTS | {"/a": notice("Alder", 100)}), site(texts=TEXTS | {"/b": notice("Birch", 250)})
+    assert news(stories(old, new)) == [("gone", "/a"), ("new", "/b")]
+
+
+def shop(prices, listed=None):
+    cards = "".join(
+        f'<div class=card><h3><a href="/{name}">{name}</a></h3><p>€{(listed or prices)[name]}</p><p>In stock</p></div>'
+        for name in sorted(listed or prices, key=(listed or prices).get)
+    )
+    pages = {
+        f"/{name}": f"<h1>{name}</h1><p>€{price}</p><p>A good {name} of ash.</p>" for name, price in prices.items()
+    }
+    return site(texts=pages | {"/": f"<h1>Tools</h1>{cards}"})
+
+
+PRICES = {"spade": 24, "rake": 31, "hoe": 45, "fork": 52, "saw": 60}
+
+
+def test_a_price_is_one_story_though_it_sorts_the_listing_anew():
+    (story,) = stories(shop(PRICES), shop(PRICES | {"fork": 19}))
+    assert (story.headline, story.also) == ("fork: “€52” is now “€19”", [f"{ORIGIN}/"])
+
+
+def test_a_listing_that_disagrees_with_its_page_is_told():
+    told = stories(shop(PRICES), shop(PRICES | {"fork": 19}, listed=PRICES | {"fork": 91}))
+    assert news(told) == [("edited", "/"), ("edited", "/fork")] and "€91" in shown(told)
+
+
+def test_products_that_swap_prices_and_places_are_never_paired_with_each_other():
+    told = stories(shop(PRICES), shop(PRICES, listed=PRICES | {"spade": 31, "rake": 24}))
+    pairs = {edit.heading.split()[0]: (edit.old, edit.new) for edit in told[0].edits if edit.swaps}
+    assert pairs == {"spade": ("€24", "€31"), "rake": ("€31", "€24")}
+
+
+def test_products_whose_prices_change_alike_are_stories_of_their_own():
+    old = PRICES | {"spade": 31}
+    assert news(stories(shop(old), shop(old | {"spade": 29, "rake": 29}))) == [
+        ("edited", "/rake"),
+        ("edited", "/spade"),
+    ]
+
+
+def test_an_entry_that_leaves_a_listing_is_news_even_beside_a_new_one():
+    listed = {name: price for name, price in PRICES.items() if name != "hoe"}
+    assert news(stories(shop(PRICES), shop(PRICES, listed))) == [("edited", "/")]
+    told = stories(shop(PRICES), shop(PRICES | {"axe": 9}, listed | {"axe": 9}))
+    assert news(told) == [("edited", "/"), ("new", "/axe")] and "hoe" in shown(told)
+
+
+def test_an_entry_that_passes_under_another_heading_is_news():
+    def jobs(shut):
+        items = [f'<p><a href="{path}">{path[1:]}</a></p>' for path in ("/prices", "/visit", "/work")]
+        return site(texts=TEXTS | {"/": f"<h2>Open</h2>{''.join(items[:shut])}<h2>Filled</h2>{''.join(items[shut:])}"})
+
+    assert news(stories(jobs(2), jobs(1))) == [("edited", "/")]
+
+
+def test_links_drawn_anew_are_minor_but_one_that_leaves_every_list_is_news():
+    names = [f"/n{number}" for number in range(12)]
+
+    def blog(related):
+        items = {
+            name: "".join(f'<li><a href="{each}">On {each}</a>' for each in related(at))
+            for at, name in enumerate(names)
+        }
+        return site(texts={name: f"<h1>On {name}</h1><p>A note on {name}.</p><ul>{items[name]}</ul>" for name in names})
+
+    told = stories(*(blog(lambda at, step=step: [names[(at + step + n) % 12] for n in range(3)]) for step in (1, 5)))
+    assert [story.why for story in told] == [draws.DRAWN_ANEW]
+    told = stories(blog(lambda at: names[:3]), blog(lambda at: [names[0], *names[2:4]]))
+    assert len(news(told)) == 1 and "/n1" in shown(told)
+
+
+def test_a_redesign_is_one_story_and_hides_no_edit():
+    def redesigned(text):
+        menu = "".join(f'<li><a href="{path}">Go to {path[1:]}</a>' for path in list(TEXTS)[1:])
+        return f"<title>The Orchard</title><div id=top><b>Fruit since 1902</b><ul>{menu}</ul></div><article>{text}<p>Share this</p></article><div>Made with care</div>"
+
+    texts = TEXTS | {
+        "/visit": TEXTS["/visit"].replace("is open", "is not open"),
+        "/prices": TEXTS["/prices"].replace("24", "26"),
+    }
+    told = stories(site(), {path: redesigned(text) for path, text in texts.items()})
+    assert [story.headline for story in told] == [
+        "Prices: “24 euros” is now “26 euros”",
+        "Visits: “is open” is now “is not open”",
+        "The site has a new design, on 4 pages",
+    ]
+
+
+def test_the_same_edits_on_many_pages_are_laid_out_on_a_few_and_told_for_all():
+    texts = {
+        f"/p{number}": f"<h1>Plot {number}</h1><p>Row {number} has {number * 7} trees.</p>" for number in range(60)
+    }
+    edited = texts | {"/p59": texts["/p59"].replace("413", "400")}
+    told = stories(site(texts=texts, foot="<p>Call 1</p>"), site(texts=edited, foot="<p>Call 2</p>"))
+    assert [(story.kind, len(story.pages)) for story in told] == [("edited", 1), ("sitewide", 60)]
