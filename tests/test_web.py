@@ -100,7 +100,7 @@ def test_the_operators_path(site, webmon, mailbox, tab):
         tab.get_by_role("link", name="3 unread").click()
         expect(tab.locator("h2")).to_have_text(["Errors"])
         expect(tab.locator("ins")).to_have_text(["26", "cannot", "0177"])
-        expect(tab.get_by_text("<img src=x onerror=alert(1)>")).to_be_visible()
+        expect(tab.get_by_text("<img src=x onerror=alert(1)>", exact=True)).to_be_visible()
         tab.look("run")
         run = tab.url
         tab.get_by_role("link", name="Noise set aside").click()

@@ -1,13 +1,17 @@
 """One spelling for each address."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import unescape
 from ipaddress import ip_address
 from string import ascii_letters, digits
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 from ada_url import join_url, normalize_url
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 WEB_SCHEMES = ("http://", "https://")
 _OTHER_PORTS = {"ftp": 21, "gopher": 70}
@@ -214,3 +218,16 @@ def _link(origin: str, base: str, reference: str) -> tuple[str, str | None]:
         return quote(absolute, "%/:@?&=+,;"), None
     target = without_session(absolute)
     return shown_from(origin, target), without_tracking(target)
+
+
+@lru_cache(maxsize=1_024)
+def registered_domain(host: str) -> str:
+    return _suffix_list()(host).top_domain_under_public_suffix or host
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    # The bundled list of public suffixes; by default the library would fetch one.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

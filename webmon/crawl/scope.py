@@ -1,10 +1,9 @@
 """Which addresses belong to a run."""
 
 import re
-from functools import cache
 from urllib.parse import urlsplit
 
-from webmon.content.urls import WEB_SCHEMES, origin_of
+from webmon.content.urls import WEB_SCHEMES, origin_of, registered_domain
 from webmon.crawl.arguments import Arguments
 
 
@@ -17,7 +16,7 @@ class Scope:
         self._deny = [re.compile(source) for source in arguments.deny]
         parts = urlsplit(home)
         self._host = (parts.hostname or "").removeprefix("www.")
-        self._domain = _registered_domain(self._host) if self._kind == "domain" else self._host
+        self._domain = registered_domain(self._host) if self._kind == "domain" else self._host
         self._schemes = ("http", "https") if home.startswith(WEB_SCHEMES) else (parts.scheme,)
         self._ports = {parts.port, None}
         typed = urlsplit(arguments.start).path
@@ -50,12 +49,3 @@ class Scope:
             ours = parts.port in self._ports and (host == self._domain or host.endswith("." + self._domain))
             self._hosts[origin] = host if ours and parts.scheme in self._schemes else None
         return self._hosts[origin]
-
-
-@cache
-def _registered_domain(host: str) -> str:
-    from tldextract import TLDExtract
-
-    # The bundled list of public suffixes; by default the library would fetch one.
-    extract = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
-    return extract(host).top_domain_under_public_suffix or host

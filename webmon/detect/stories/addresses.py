@@ -1,18 +1,25 @@
 """Says whether two addresses are one thing: the same file on another host, in another format or with another token."""
 
 import re
+from itertools import starmap
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from webmon.content.urls import likeness, without_tracking
+from webmon.content.urls import likeness, registered_domain, without_tracking
 
 _IMAGE = re.compile(r"(\.(png|jpe?g|gif|svg|webp|avif|ico|bmp|jxl))+$")
 _FILE = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|od[tsp]|zip|csv|txt|mp[34]|webm|ogg|epub)$")
 _SIZE = re.compile(r"([-_]\d{2,4}x\d{2,4}|@\dx|-scaled|[-_]\d{3,4}w)+$")
 _BUILD_HASH = re.compile(r"(?<=\w)([._-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\.(?=\D*\d)(?=\d*\D)[\w-]{8})$")
 _TECHNICAL_FOLDER = re.compile(
-    r"v\d[\d.]*|\d+x\d+|[a-z]{1,7}[_=][\w.]+(,[\w=.:]+)*(?<=\d)|.*,.*=.*|\d{9,}|(?=.*\d)[0-9a-f-]{7,}"
+    r"v\d[\d.]*|\d+x\d+|[a-z]{1,7}[_=][\w.]+(,[\w=.:]+)*(?<=\d)|.*,.*=.*|\d{9,}|(?=.*\d)(?=.*[a-f])[0-9a-f-]{7,}"
 )
-_TOKEN = re.compile(r"\d{10,}|(?=.*\d)(?=.*[A-Za-z])[\w+/=.~ -]{12,}")
+_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{12,}")
+_RENDERING = re.compile(
+    r"[whqs]|(max-?)?(width|height)|size|quality|fm|format|fit|auto|dpr|crop|resize|scale\w*|ssl|strip|itok|tr|cs|ixlib"
+    r"|dpl|optimize",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"\d{10,}|(?=.*\d)(?=.*[A-Za-z])(?![A-Za-z\d]*([ _-]([A-Za-z]+|\d{1,4}))+$)[\w+/=.~ -]{12,}")
 _VERSIONS = re.compile(
     r"_*(v|ver|version|rev|revision|t|ts|timestamp|cb|hash|etag|build|updated|modified)", re.IGNORECASE
 )
@@ -22,7 +29,8 @@ _TOKENS = re.compile(
     re.IGNORECASE,
 )
 _NAMES_A_THING = re.compile(
-    r"\w*id|file\w*|name|src|path|doc\w*|key|list|code|page|item|sku|asin|img|image|data|text|chl|center", re.IGNORECASE
+    r"\w*id|file\w*|name|src|path|doc\w*|key|list|code|page|item|sku|asin|img|image|data|text|chl|center|pwd|pass\w*",
+    re.IGNORECASE,
 )
 _WRAPPERS = re.compile(r"u|q|ur[il]|to|target|dest\w*|link|src", re.IGNORECASE)
 _GENERATED = re.compile(r"(?=.*\d{5}|.*(\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d)).*|:r\w+:|_+\w*\d+", re.IGNORECASE)
@@ -48,20 +56,31 @@ def is_same_thing(old: str, new: str) -> bool:
     queries = (dict(parse_qsl(without_tracking(f"?{each.query}")[1:])) for each in (was, now))
     differing = _differing(*queries)
     if _IMAGE.search(old_path.lower()) and _IMAGE.search(new_path.lower()):
-        return _is_same_file(old_path, new_path) and not any(map(_NAMES_A_THING.fullmatch, differing))
-    if _FILE.search(old_path.lower()) and _FILE.search(new_path.lower()):
-        technical = (_VERSIONS.fullmatch(name) or _are_tokens(name, values, True) for name, values in differing.items())
-        return _is_same_file(old_path, new_path) and all(technical)
+        # Only a parameter that has two values can be seen to pick another picture.
+        picking = {name: values for name, values in differing.items() if all(values) or _NAMES_A_THING.fullmatch(name)}
+        technical = (_RENDERING.fullmatch(name) or _is_technical(name, values) for name, values in picking.items())
+        return _is_same_file(old_path, new_path, _TECHNICAL_FOLDER) and all(technical)
+    if is_document(old_path) and is_document(new_path):
+        return _is_same_file(old_path, new_path, _HASH) and all(starmap(_is_technical, differing.items()))
     if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
         return False
     is_telling = len(old_path.strip("/")) >= _LEAST_TELLING
     hosts = {_WWW.sub("", each.netloc) for each in (was, now)}
-    is_same_site = len(hosts) == 1 or (is_telling and len({tuple(host.split(".")[-2:]) for host in hosts}) == 1)
+    is_same_site = len(hosts) == 1 or (is_telling and len({registered_domain(host) for host in hosts}) == 1)
     is_named = is_telling or len(parse_qsl(now.query)) > len(differing)
     return is_same_site and all(
         (_VERSIONS.fullmatch(name) and name.startswith("_")) or _are_tokens(name, values, is_named and name != "v")
         for name, values in differing.items()
     )
+
+
+def is_document(address: str) -> bool:
+    return _FILE.search(address.partition("?")[0].lower()) is not None
+
+
+def _is_technical(name: str, values: tuple[str, str]) -> bool:
+    """For a parameter of an address whose path names a file."""
+    return bool(_VERSIONS.fullmatch(name)) or _are_tokens(name, values, True)
 
 
 def _unwrapped(address: str) -> str:
@@ -87,14 +106,13 @@ def _are_tokens(name: str, values: tuple[str, str], path_names_it: bool) -> bool
     return bool(is_technical) and all(not value or _TOKEN.fullmatch(value) for value in values)
 
 
-def _is_same_file(old: str, new: str) -> bool:
-    """The names agree but for format, size and a build's hash; and the folders, as far as both go, but for codes."""
+def _is_same_file(old: str, new: str, codes: re.Pattern[str]) -> bool:
+    """The names agree but for format, size and a build's hash; and the folders, as far as both go, but for `codes`."""
     (*old_folders, old_name), (*new_folders, new_name) = old.lower().split("/"), new.lower().split("/")
     stems = [_SIZE.sub("", _IMAGE.sub("", name)) for name in (old_name, new_name)]
     if stems[0] != stems[1] and len({_BUILD_HASH.sub("", stem) for stem in stems if _IMAGE.search(old_name)}) != 1:
         return False
     was, now = (
-        [each for each in folders if each and not _TECHNICAL_FOLDER.fullmatch(each)]
-        for folders in (old_folders, new_folders)
+        [each for each in folders if each and not codes.fullmatch(each)] for folders in (old_folders, new_folders)
     )
     return all(one == other for one, other in zip(reversed(was), reversed(now), strict=False))

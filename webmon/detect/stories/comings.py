@@ -124,3 +124,6 @@ def _join_listings(pages: Pages, comings: dict[str, Coming], edited: dict[str, D
         if causes and all(map(pages.is_page, targets)):
             listing.cause = causes[0]
             listing.draft.echo_on(listing.url)
+            if not is_later_page(key):  # a tag's name, or a notice as short as "Recalled products"
+                name = listing.own_draft.name
+                listing.draft.show(listing.url, Edit("", name) if listing.is_new else Edit(name, ""))

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from webmon.content.blocks import Block, Region
 from webmon.content.tree import Node, Tree
-from webmon.detect.stories.wording import length, terms
+from webmon.detect.stories.addresses import is_document
+from webmon.detect.stories.wording import has_money, length, terms
 
 _MAKERS = (
     "onetrust|optanon|didomi|cookiebot|cybot|usercentrics|truste\\b|trustarc|sp_message|sourcepoint|iubenda|osano"
-    "|cookieyes|cky-|cmplz|qc-cmp|axeptio|tarteaucitron|klaro|borlabs|cc-window|cc-banner|\\bketch|termly-|evidon"
-    "|captcha|turnstile|__tcfapi|__uspapi"
+    "|cookieyes|cky-|cmplz|qc-cmp|axeptio|tarteaucitron|klaro|borlabs|cc-window|cc-banner|\\bketch[-_]|termly-"
+    "|evidon[-_]|g-?recaptcha|h-captcha|cf-turnstile|__tcfapi|__uspapi"
 )
 _MAKER = re.compile(_MAKERS, re.IGNORECASE)
-_SUBJECT = re.compile(r"cookie|consent|gdpr|rgpd|dsgvo|(?<![a-z])cmp(?![a-z])", re.IGNORECASE)
+_SUBJECT = re.compile(r"cookie|consent|gdpr|rgpd|dsgvo", re.IGNORECASE)
 _FORM = re.compile(r"banner|notice|bar\b|dialog|modal|popup|overlay|layer|prompt|alert|message|wall", re.IGNORECASE)
 _A_TEXT_ABOUT_THEM = re.compile(r"polic|declaration|statement|table|list|page|article|document|embed", re.IGNORECASE)
 _COOKIES = re.compile(
@@ -21,7 +22,8 @@ _COOKIES = re.compile(
     "|galetes|témoins|クッキー|쿠키|คุกกี้|الارتباط|עוגיות",
     re.IGNORECASE,
 )
-_FRAME = re.compile(rf"{_MAKERS}|consent|(?<![a-z])cmp[./-]", re.IGNORECASE)
+_PRIVACY = re.compile(r"priva[ct]|privée|datenschutz|personal (data|information)|tracking", re.IGNORECASE)
+_FRAME = re.compile(rf"{_MAKERS}|captcha|turnstile|consent|(?<![a-z])cmp[./-]", re.IGNORECASE)
 _LEAST_WORDS = 5  # of a sentence about cookies
 _MOST_WORDS = 120  # of a notice that gives no better sign
 _MOST_UNNAMED = 12  # lines
@@ -60,6 +62,8 @@ class Consent:
         words, is_shaped = length(block.text for block in blocks), any(map(_FORM.search, names))
         if any(map(_MAKER.search, names)):
             return is_shaped or has_button or words <= _MOST_WORDS
+        if any(has_money(block.text) for block in blocks) or not any(map(_speaks_of_privacy, blocks)):
+            return False
         if is_shaped:
             return has_button or words <= _MOST_WORDS
         return has_button and depth <= 1 and node.step.tag != "section" and words <= _MOST_WORDS
@@ -68,13 +72,20 @@ class Consent:
         for node in leaf.ancestors():
             if len(node.lines) > _MOST_UNNAMED or self._blocks[leaf.start].region is Region.MAIN:
                 break
+            if any(has_money(self._blocks[at].text) for at in node.lines):
+                break
             if any(self._blocks[at].has_button for at in node.lines):
                 return node.lines
         return None
 
 
 def _is_a_frame(block: Block) -> bool:
-    return not terms(block.text) and any(map(_FRAME.search, block.links)) and block.region is not Region.MAIN
+    frames = (link for link in block.links if _FRAME.search(link) and not is_document(link))
+    return not terms(block.text) and any(frames) and block.region is not Region.MAIN
+
+
+def _speaks_of_privacy(block: Block) -> bool:
+    return any(each.search(block.words) for each in (_COOKIES, _PRIVACY))
 
 
 def _speaks_of_cookies(block: Block) -> bool:

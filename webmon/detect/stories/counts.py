@@ -1,25 +1,18 @@
 """Explains the counts that a page's coming or going moves, such as "Enforcement (18)"."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.pages import EditedPage
 from webmon.detect.stories.paging import first_page
 from webmon.detect.stories.parts import Part
-from webmon.detect.stories.wording import SHORT, bare, length
+from webmon.detect.stories.wording import SHORT, bare, has_money, length
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import swaps
 
 _WHOLE = re.compile(r"0|[1-9]\d{0,5}")
-_MONEY = re.compile(r"\d[.,]\d\d\b|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE)
-
-
-def has_money(line: str) -> bool:
-    words = bare(line)
-    return _MONEY.search(words) is not None or any(unicodedata.category(each) == "Sc" for each in words)
 
 
 def _steps(edit: Edit) -> list[tuple[int, bool]]:
@@ -47,10 +40,12 @@ def explain_counts(
         named = lists(part.target) if part.entry else None
         if named and (is_possible or all(abs(step) == 1 and in_brackets for step, in_brackets in steps)):
             part.story = named
-        elif is_possible and (
-            (part.entry and all(in_brackets for _, in_brackets in steps)) or _turns_pages(page, part)
-        ):
+        elif is_possible and _turns_pages(page, part):
             part.story = causes[0]
+        elif is_possible and part.entry and all(in_brackets for _, in_brackets in steps):
+            part.story = causes[0]
+            if part.is_content:  # it may as well count seats
+                part.story.show(page.url, part.edits[0])
         elif (listed or not part.is_content) and is_possible and steps[0][0] == len(came) - len(went):
             part.story = listed or causes[0]  # such as "45 results", or by chance something else
             part.story.show(page.url, part.edits[0])

@@ -22,7 +22,8 @@ def find_draws(pages: Pages, edited: list[EditedPage]) -> None:
         for part in (part for part in page.leaves if part.way in MOVES and not part.why):
             by_listing[part.listing].append(part)
         for listing, parts in by_listing.items():
-            is_a_page_of_it = page.is_paged and page.key not in listed and parts[0].is_content
+            is_its_subject = page.is_paged or 2 * page.listed_words[listing] >= page.own_words
+            is_a_page_of_it = is_its_subject and page.key not in listed and parts[0].is_content
             if not is_a_page_of_it and _is_a_draw(pages, page, parts):
                 draws[listing].append((page, parts))
     for alike in draws.values():

@@ -9,11 +9,10 @@ from urllib.parse import parse_qsl, unquote
 from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import link_key, origin_of
 from webmon.detect.stories.comings import Coming
-from webmon.detect.stories.counts import has_money
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import MOVES, Part
-from webmon.detect.stories.wording import SHORT, Source, bare, length, terms
+from webmon.detect.stories.wording import SHORT, Source, bare, has_money, length, terms
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import has_digit, skeleton, swaps
@@ -31,7 +30,7 @@ def adopt(page: EditedPage, part: Part, draft: Draft, source: Source) -> None:
             continue
         if source.is_misquoted_by(edit.new):
             misquoted.append(edit)
-        elif not _is_a_label(edit.new, source, page):
+        elif part.is_content or not _is_a_label(edit.new, source, page):
             draft.show(page.url, edit)
     if misquoted:
         page.parts.append(replace(part, way=Way.TEXT, edits=misquoted, entry="", is_misquotation=True))
@@ -68,6 +67,8 @@ def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) 
             adopt(page, part, coming.draft, pages.source(part.target))
         elif part.way is Way.LEFT and not coming.is_new:
             part.story = coming.draft
+            if part.is_content and not pages.source(part.target, True).covers(part.lead, page.labels):
+                coming.draft.show(page.url, Edit(part.lead, ""))
     origin = origin_of(page.url)
     for part in page.open_leaves:  # a sentence or row with several links
         edit = part.edits[0]
@@ -76,7 +77,7 @@ def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) 
             named = (key for key in keys if key in comings and comings[key].is_subject)
             if key := next((key for key in named if comings[key].is_new == bool(edit.new)), None):
                 part.story = comings[key].draft
-                if not pages.source(key, not edit.new).covers(edit.old + edit.new, page.labels):
+                if part.is_content or not pages.source(key, not edit.new).covers(edit.old + edit.new, page.labels):
                     part.story.show(page.url, edit)
 
 
@@ -155,12 +156,17 @@ def explain_edits(
             draft.show(page.url, edit)
 
 
-def explain_log_rows(page: EditedPage, edited: dict[str, Draft]) -> None:
+def explain_log_rows(logs: list[EditedPage], edited: dict[str, Draft]) -> None:
     """A row of a wiki's recent changes, or the like, has many links, and most of them name the page in some way."""
-    origin = origin_of(page.url)
     names = {
         name: draft for draft in edited.values() for url in (draft.url, draft.old_url) if (name := _last_name(url))
     }
+    for page in logs if edited else ():
+        _explain_rows(page, edited, names)
+
+
+def _explain_rows(page: EditedPage, edited: dict[str, Draft], names: dict[str, Draft]) -> None:
+    origin = origin_of(page.url)
     for part in page.open_parts:
         edit = part.edits[0]
         targets = [each[1:-1] for each in TARGET.findall(edit.new or edit.old)]

@@ -8,11 +8,12 @@ from webmon.detect.stories.layout import Zone
 from webmon.detect.stories.minor import why_minor
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import Part
-from webmon.detect.stories.wording import bare
+from webmon.detect.stories.wording import bare, length
 
 ELSEWHERE = "Other pages show this block, and did so before."
 
 _LEAST_LINES, _LEAST_LINKS = 5, 3  # of a block that is furniture even where it changes on one page alone
+_MOST_IN_A_STATE = 6  # words
 
 
 class Furniture:
@@ -66,6 +67,8 @@ class Furniture:
     def find_flips(self, flips: Flips) -> None:
         for page in self._edited:
             parts = [part for part in page.open_parts if self.holds(page, part) or _is_an_add_on(part)]
+            if self._may_be_a_state(parts):
+                continue
             flips.note(parts)
             elsewhere = [part for part in parts if self._stands_elsewhere(part)]
             for part in parts:
@@ -74,6 +77,16 @@ class Furniture:
             if _is_a_block(elsewhere):
                 for part in (part for part in elsewhere if part.is_open):
                     part.why = ELSEWHERE
+
+    def _may_be_a_state(self, parts: list[Part]) -> bool:
+        """A few words on a few pages, such as "Sold out" in a box beside a product, are the page's own."""
+        lines = [line for part in parts for line in part.added or part.removed]
+        return length(lines) <= _MOST_IN_A_STATE and all(
+            part.region not in (Region.HEADER, Region.FOOTER)
+            and not part.entry
+            and 2 * self.spread[part.key] <= self._pages.count
+            for part in parts
+        )
 
     def _stands_elsewhere(self, part: Part) -> bool:
         old, new = self._pages.old_template, self._pages.new_template

@@ -53,15 +53,15 @@ def _what_changed(edits: list[Edit]) -> str:
     if not told:
         return "the content changed"
     if len(told) > _MANY:
-        what = (
-            "links"
-            if all("<" in edit.old + edit.new and len(terms(edit.new)) < _MANY * 2 for edit in places)
-            else "the text"
-        )
+        what = "links" if all(map(_is_of_links, places)) else "the text"
         return f"{what} changed in {len(told):,} places"
     first = min(places, key=_tells_less)
     more = len(told) - 1
     return _in_words(first) + (f", and {more} more {'edits' if more > 1 else 'edit'}" if more else "")
+
+
+def _is_of_links(edit: Edit) -> bool:
+    return TARGET.findall(edit.old) != TARGET.findall(edit.new) and len(terms(edit.new)) < _MANY * 2
 
 
 def _continues(previous: Edit, edit: Edit) -> bool:

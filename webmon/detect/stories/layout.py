@@ -82,6 +82,10 @@ class Layout:
     @cached_property
     def common(self) -> list[bool]:
         common = [self._template.is_common(block.text) for block in self.blocks]
+        for at, block in enumerate(self.blocks):  # a menu's item for the page itself may have no link
+            if not (common[at] or block.links or block.rank) and self._template.is_a_common_link(block.text):
+                beside = range(max(0, at - 1), min(at + 2, len(common)))
+                common[at] = any(common[each] and self.blocks[each].links for each in beside)
         if (other := self._without_it) is None:
             return common
         # Its teasers came and went with it, and do not make its text furniture. Nor do they have links.

@@ -1,6 +1,7 @@
 """Says why a change is minor. Whatever it cannot explain in full is news."""
 
 import re
+import unicodedata
 from collections import Counter
 
 from webmon.content.blocks import TARGET, Region
@@ -81,14 +82,16 @@ def _of_any_edit(edit: Edit) -> str:
     return TYPOGRAPHY if TARGET.findall(edit.old) == TARGET.findall(edit.new) else SAME_THING
 
 
+def _symbols(line: str) -> list[str]:
+    """Such as a tick or a red light, which say as much as a word."""
+    return [each for each in line if each > "\u2000" and unicodedata.category(each) == "So"]
+
+
 def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
+    if edit.is_pair and _symbols(edit.old) != _symbols(edit.new):
+        return ""
     if not (terms(edit.old) or terms(edit.new)):
-        if (
-            is_furniture
-            or part.zone is Zone.SHARED
-            or part.is_past_furniture
-            or (part.zone is Zone.EDGE and part.is_beside_a_text)
-        ):
+        if is_furniture or part.zone is Zone.SHARED or part.is_past_furniture:
             return ADDRESSES if "<" in edit.old + edit.new else STRAY_MARK
         return STRAY_MARK if part.zone is Zone.EDGE and _LEFT_BY_CODE.fullmatch(edit.old + edit.new) else ""
     if not is_furniture:

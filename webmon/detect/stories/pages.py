@@ -124,7 +124,12 @@ class EditedPage:
 
 
 def _labels(layout: Layout, left_out: set[str]) -> set[str]:
-    """The words of its entries' short lines, and those with which their long lines end."""
-    lines = (layout.blocks[at].text for entry in layout.entries for at in entry.lines if at != entry.lead)
-    said = (terms(line) for line in lines if line not in left_out)
-    return {term for each in said for term in (each if len(each) <= SHORT else each[-3:]) if not has_digit(term)}
+    """The words in most entries' short lines, or at the end of their long ones. One entry's "Sold out" is no label."""
+    sizes, having = Counter[str](), Counter[tuple[str, str]]()
+    for entry in layout.entries:
+        lines = (layout.blocks[at].text for at in entry.lines if at != entry.lead)
+        if said := [terms(line) for line in lines if line not in left_out]:
+            words = {term for each in said for term in (each if len(each) <= SHORT else each[-3:])}
+            sizes[entry.listing] += 1
+            having.update((entry.listing, term) for term in words if not has_digit(term))
+    return {term for (listing, term), entries in having.items() if 2 * entries > sizes[listing]}

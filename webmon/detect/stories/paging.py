@@ -5,7 +5,9 @@ import re
 from webmon.content.document import Document
 from webmon.content.urls import page_key
 
-_PAGE_WORD = "page|paged|pagina|pg|seite|strona|sayfa|sida|start|offset|from|skip|p"
+_SURE_WORD = "page|paged|pagina|pg|seite|strona|strana|sivu|oldal|sayfa|sida|start|offset|from|skip"
+_PAGE_WORD = f"{_SURE_WORD}|p"
+_CALLED_A_PAGE = re.compile(rf"(?:{_SURE_WORD}|index)(?:%5D)?[=/_-]?\d", re.IGNORECASE)
 _IN_QUERY = re.compile(rf"(?<=[?&])[\w%-]*?(?:{_PAGE_WORD})(?:%5D)?=\d+(?:&|$)", re.IGNORECASE)
 _IN_PATH = re.compile(rf"(?:/(?:{_PAGE_WORD}|index))?[/_-]?(?<!\d)\d{{1,3}}(?=(?:\.\w+)?(?:\?|$))", re.IGNORECASE)
 _ENDING = re.compile(r"\.(?:html?|php|aspx?)(?=\?|$)")
@@ -21,6 +23,11 @@ def first_page(key: str) -> str:
 
 def is_later_page(key: str) -> bool:
     return first_page(key) != _ENDING.sub("", key)
+
+
+def is_called_a_page(key: str) -> bool:
+    """Unlike /product/2 and ?p=2, which may as well be a thing's number."""
+    return is_later_page(key) and _CALLED_A_PAGE.search(key) is not None
 
 
 def is_paged(key: str, document: Document) -> bool:

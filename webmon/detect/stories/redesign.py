@@ -87,7 +87,11 @@ def _by_page(page: EditedPage, draft: Draft, template: "_TemplateWording") -> li
         if part.story is draft and (part.zone is not Zone.OWN or template.pages_with(part) >= _LEAST_PAGES)
         for edit in part.edits
         if bare(edit.old) != bare(edit.new) and not (part.is_content and part.entry)
-    ]
+    ] + [(1, page.url, Edit(part.lead, "")) for part in page.parts if part.story is draft and _is_unlisted(part)]
+
+
+def _is_unlisted(part: Part) -> bool:
+    return part.way is Way.LEFT and part.zone is Zone.OWN
 
 
 def _is_a_new_figure(part: Part) -> bool:
@@ -103,6 +107,12 @@ class _Said:
         content = [part for part in page.parts if part.is_content]
         self.came = {term for part in content for line in part.added for term in terms(line)}
         self.went = {term for part in content for line in part.removed for term in terms(line)}
+
+
+def _is_kept_elsewhere(edit: Edit, said: _Said, pages: Pages) -> bool:
+    """A line such as "In stock" gave way here and stays on other pages, so the design did not take it."""
+    is_replaced = edit.is_pair and not said.came.issuperset(terms(edit.old))
+    return is_replaced and pages.new_template.pages_with(edit.old) >= 2
 
 
 class _TemplateWording:
@@ -126,6 +136,8 @@ class _TemplateWording:
         return self._keys[part.key]
 
     def explains(self, part: Part, said: _Said, pages: Pages) -> bool:
+        if part.way is not Way.SORTED and any(_is_kept_elsewhere(edit, said, pages) for edit in part.edits):
+            return False
         if part.way is Way.SORTED or (self.pages_with(part) >= _LEAST_PAGES and not part.entry):
             return True
         if (

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import link_key, origin_of
 from webmon.detect.stories.comings import Coming
-from webmon.detect.stories.counts import has_money
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.echoes import adopt
 from webmon.detect.stories.pages import EditedPage, Pages
-from webmon.detect.stories.paging import first_page, is_later_page
+from webmon.detect.stories.paging import first_page, is_called_a_page, is_later_page
 from webmon.detect.stories.parts import MOVES, Part
-from webmon.detect.stories.wording import length, terms
+from webmon.detect.stories.wording import has_money, length, terms
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.listings import Way
 
@@ -118,15 +117,14 @@ class Shifts:
                     self._push_one(page, part, draft)
 
     def _push_one(self, page: EditedPage, part: Part, draft: Draft) -> None:
-        part.is_pushed = True
-        if part.way is Way.JOINED and tuple(part.added) not in self._seen:
-            adopt(page, part, draft, self._pages.source(part.target))
+        """Nothing proves that the listing has a fixed length, so the story names an entry of the page's own content."""
+        part.story, part.is_pushed = draft, True
+        if part.way is Way.JOINED and tuple(part.added) in self._seen:
             return
-        part.story = draft
-        # With no other entries around it, its line may be a sentence that said more than its link.
-        is_doubtful = part.list_size <= 2 and not self._pages.source(part.target).covers(part.lead, page.labels)
-        if part.way is Way.LEFT and part.is_content and (is_doubtful or not part.at_edge):
-            draft.show(page.url, Edit(part.lead, ""))
+        if part.way is Way.JOINED:
+            adopt(page, part, draft, self._pages.source(part.target))
+        if part.is_content:
+            draft.show(page.url, Edit("", part.lead) if part.way is Way.JOINED else Edit(part.lead, ""))
 
     def _turn_pages(self, page: EditedPage) -> None:
         """The links to a listing's other pages, as it grows or shrinks."""
@@ -155,7 +153,7 @@ class Shifts:
             causes += (page.draft for page, part in lines if part not in shifted)
             if (
                 causes
-                and is_later_page(family[-1].key)
+                and is_called_a_page(family[-1].key)
                 and length(line for part in shifted for line in part.added) >= _LEAST_SHIFTED
             ):
                 for part in shifted:

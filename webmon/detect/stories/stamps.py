@@ -6,13 +6,16 @@ from webmon.detect.stories.wording import terms
 from webmon.diff.words import has_digit, swaps
 
 _CODE = re.compile(r"[gv#]?(?=.*[a-f])(?=.*\d)[0-9a-f]{7,64}|(?=.*[a-z])(?=(.*\d){3})[\w-]{16,}", re.IGNORECASE)
+_COMMIT = re.compile(r"[gv#]?[0-9a-f]+")
 _VERSION = re.compile(r"[^\W\d]{0,3}\d+(\.\d+){2,}\w*")
-_PHONE_OR_DATE = re.compile(r"0\d.*|\d{3}\.\d{3}\.\d{4}|\d\d?\.\d\d?\.(19|20)\d\d")
+_PHONE_OR_DATE = re.compile(r"(.*\.)?0\d.*|\d{1,3}(\.\d{3}){2,}\d?|\d+(\.\d+){4,}|\d\d?\.\d\d?\.(19|20)\d\d")
 _OF_A_BUILD = re.compile(
     r"\b(build|built|rev|revision|commit|deploy\w*|generated|generiert|erzeugt|généré\w*|generad[oa]|сборка)\b",
     re.IGNORECASE,
 )
-_OF_A_VERSION = re.compile(r"©|\(c\)|copyright|powered|\bv\b|versi|версия|版本|バージョン|버전|using", re.IGNORECASE)
+_OF_A_VERSION = re.compile(
+    r"©|\(c\)|copyright|powered|\bv\b|versi|wersja|версия|版本|バージョン|버전|using", re.IGNORECASE
+)
 _OF_AN_UPDATE = re.compile(
     r"last (updated?|modified|published)|zuletzt (aktualisiert|geändert)|dernière (mise à jour|modification)"
     r"|última (actualización|atualização)|ultimo aggiornamento|laatst bijgewerkt|последнее обновление|最終更新|最后更新",
@@ -45,7 +48,8 @@ def _is_about_a_build(line: str, changed: list[tuple[str, str]]) -> bool:
 
 def _is_a_stamp(old: str, new: str, line: str, is_at_the_foot: bool) -> bool:
     if _CODE.fullmatch(old) and _CODE.fullmatch(new):
-        return is_at_the_foot or _OF_A_BUILD.search(line) is not None
+        is_unnamed = len(terms(line)) == 1 or all(map(_COMMIT.fullmatch, (old, new)))  # unlike an account's number
+        return (is_at_the_foot and is_unnamed) or _OF_A_BUILD.search(line) is not None
     if _YEAR.fullmatch(old) and _YEAR.fullmatch(new):
         return _COPYRIGHT.search(line) is not None and int(new) - int(old) == 1
     is_version = all(_VERSION.fullmatch(each) and not _PHONE_OR_DATE.fullmatch(each) for each in (old, new))

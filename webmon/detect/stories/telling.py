@@ -98,8 +98,8 @@ class _Telling:
         sitewide = grouping.fold_sitewide(self._pages, self._edited, of_content=True)
         sources = self._with_own_edits() | self._moved_drafts
         edits = {page.key: [edit for part in page.parts for edit in part.edits] for page in self._edited}
+        echoes.explain_log_rows(self._edited, sources)
         for page in self._edited if sources else ():
-            echoes.explain_log_rows(page, sources)
             echoes.explain_edits(
                 page, self._pages, sources, lambda key: self._old_keys.get(key, key), edits.__getitem__
             )

@@ -36,6 +36,9 @@ class Template:
     def is_everywhere(self, line: str) -> bool:
         return self.pages_with(line) >= max(5, 0.9 * self.size)
 
+    def is_a_common_link(self, words: str) -> bool:
+        return self._pages[words, True] >= self._least
+
     def is_common(self, line: str) -> bool:
         return self.pages_with(line) >= self._least
 

@@ -1,6 +1,7 @@
 """Says whether a line's words come from another text, as a teaser's come from its post."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
 _RUN = 3  # words in a row that make a quotation
 _MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
 _BEFORE_A_MARK = re.compile(rf" ?{TARGET.pattern}(?=[.,;:!?)\]])")
+_MONEY = re.compile(r"\d[.,]\d\d\b|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE)
 _LONGEST_KEPT = 2_000  # characters
 
 
@@ -31,6 +33,11 @@ def length(lines: Iterable[str]) -> int:
 def bare(line: str) -> str:
     """The line without its targets."""
     return " ".join(TARGET.sub(" ", _BEFORE_A_MARK.sub("", line)).split()) if "<" in line else line
+
+
+def has_money(line: str) -> bool:
+    words = bare(line)
+    return _MONEY.search(words) is not None or any(unicodedata.category(each) == "Sc" for each in words)
 
 
 class Source:
