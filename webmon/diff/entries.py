@@ -15,7 +15,7 @@ _ITEMS = ("li", "tr", "article", "a")  # elements that are an entry even with no
 _MOST_LINES, _MOST_UNDER_A_HEADING = 14, 120
 _MOST_AFTER_A_LONE_HEADING = 6  # elements
 _LEAST_IN_A_LIST = {"li": 1, "tr": 1, "article": 1, "": 3, "p": 3, "div": 3}
-_MOST_IN_A_LINE = 4  # links
+_MOST_IN_A_LINE, _LEAST_IN_A_MENU = 4, 3  # links
 _LONGEST_LABEL = 30  # words
 _DIGITS = re.compile(r"\d+")
 
@@ -122,6 +122,9 @@ class _Finder:
         if size == 1:
             return node.step.tag in _ITEMS or self._is_a_label(node.start)
         if size > _MOST_UNDER_A_HEADING or self._lists(node.lines):
+            return False
+        opens_with_a_menu = len(set(self._keys[node.start])) >= _LEAST_IN_A_MENU
+        if node.step.tag == "tr" and opens_with_a_menu and 3 * size >= len(self._blocks):  # it lays out the page
             return False
         headings = [at for at in node.lines if self._blocks[at].rank]
         if any(self._blocks[at].rank == 1 and not self._keys[at] for at in headings) and node.step.tag != "a":

@@ -1,7 +1,7 @@
 """The stories of the pages that came and went, less the pages that another brought into being or took with it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webmon.content.blocks import Region
 from webmon.content.urls import link_key, origin_of, page_key
@@ -25,6 +25,7 @@ class Coming:
     own_draft: Draft
     is_new: bool
     entries: dict[str, list[str]]  # if it is a mere listing: its entries' lines, by their keys
+    rest: list[str] = field(default_factory=list)  # and what it says beside them, but for headings
     cause: Draft | None = None  # the story that it is an echo of
 
     @property
@@ -54,19 +55,20 @@ def find_comings(pages: Pages, urls: list[str]) -> dict[str, Coming]:
         draft.edits = [Edit("", text) if is_new else Edit(text, "")] if text else []
         draft.why = OUT_OF_REACH if change.was_out_of_reach else ""
         key = page_key(url) if page_key(url) not in comings else url
-        comings[key] = Coming(draft, is_new, _listed(pages, layout, not is_new))
+        comings[key] = Coming(draft, is_new, *_listed(pages, layout, not is_new))
         texts[key] = {bare(line): length([line]) for line in layout.own_lines}
     _join_copies(pages, comings, texts)
     return comings
 
 
-def _listed(pages: Pages, layout: Layout, as_it_was: bool) -> dict[str, list[str]]:
-    """The entries of a page that has nothing else of its own but a heading and a few words."""
+def _listed(pages: Pages, layout: Layout, as_it_was: bool) -> tuple[dict[str, list[str]], list[str]]:
+    """The entries of a page that has nothing else of its own but a heading and a few words, and those words."""
     blocks, origin, family = layout.blocks, origin_of(layout.url), first_page(page_key(layout.url))
     own = [at for at, zone in enumerate(layout.zones) if zone is Zone.OWN and blocks[at].region is not Region.TITLE]
     listed = (entry for entry in layout.entries if layout.zones[entry.lead] is Zone.OWN)
     entries = {entry.key: [blocks[at].text for at in entry.lines] for entry in listed}
     rest, words, source = 0, sum(map(length, entries.values())), None
+    beside = []
     for at in (at for at in own if at not in layout.entry_at):
         text = blocks[at].text
         keys = [key for link in blocks[at].links if pages.is_page(key := link_key(origin, link))]
@@ -76,7 +78,8 @@ def _listed(pages: Pages, layout: Layout, as_it_was: bool) -> dict[str, list[str
             words += length([text])
         elif not (layout.common[at] or (keys and first_page(keys[0]) == family)):
             rest += length([text]) + SHORT * (length([text]) >= _A_SENTENCE and not blocks[at].rank)
-    return entries if rest <= SHORT and words >= rest else {}
+            beside += [] if blocks[at].rank else [text]
+    return (entries, beside) if rest <= SHORT and words >= rest else ({}, [])
 
 
 def _join_copies(pages: Pages, comings: dict[str, Coming], texts: dict[str, dict[str, int]]) -> None:
@@ -124,6 +127,9 @@ def _join_listings(pages: Pages, comings: dict[str, Coming], edited: dict[str, D
         if causes and all(map(pages.is_page, targets)):
             listing.cause = causes[0]
             listing.draft.echo_on(listing.url)
+            for line in listing.rest if listing.is_new else ():
+                if not pages.old_template.pages_with(line):
+                    listing.draft.show(listing.url, Edit("", line))
             if not is_later_page(key):  # a tag's name, or a notice as short as "Recalled products"
                 name = listing.own_draft.name
                 listing.draft.show(listing.url, Edit("", name) if listing.is_new else Edit(name, ""))

@@ -90,17 +90,19 @@ def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple
     ]
     for is_new in (True, False):
         lines = [part for part in loose if not part.edits[0].is_pair and bool(part.edits[0].new) == is_new]
+        # Posts may share most of their lines, which then look like furniture in a page that holds several.
+        within = [part for part in lines if part.is_content or part.region is Region.MAIN]
         named = (by_name.get(bare(_text(part)).strip(" ¶#")) for part in lines)
         sources = {key: coming.draft for key, coming in filter(None, named) if coming.is_new == is_new}
         entries = [part for part in page.leaves if part.story and part.way is (Way.JOINED if is_new else Way.LEFT)]
         sources |= {part.target: part.story for part in entries if part.story and part.is_content}
         for key, draft in list(sources.items())[:20] if lines else ():
             source = pages.source(key, not is_new)
-            for part in lines:
+            for part in within:
                 is_quoted = length([_text(part)]) >= _LEAST_QUOTED and source.is_quoted_by(_text(part))
-                if part.is_open and part.is_content and (is_quoted or bare(_text(part)).strip(" ¶#") == draft.name):
+                if part.is_open and (is_quoted or bare(_text(part)).strip(" ¶#") == draft.name):
                     part.story = draft
-            _explain_neighbours(page, [each for each in lines if each.is_content], draft, source)
+            _explain_neighbours(page, within, draft, source)
         for part in (each for each in entries if not each.is_content and each.story):
             _explain_neighbours(page, [each for each in lines if not each.is_content], part.story, Source([part.lead]))
 

@@ -1,6 +1,7 @@
 """Knows a new design, and tells what it changed from the edits that were made with it."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
@@ -64,11 +65,13 @@ def find_redesign(pages: Pages, edited: list[EditedPage]) -> Draft | None:
         return None
     draft, template = Draft(Kind.REDESIGN), _TemplateWording(edited)
     for page in edited:
-        said = _Said(page)
+        said, by_entry = _Said(page.parts), _said_by_entry(page)
         for part in page.open_parts:
             if _is_a_new_figure(part) or not (page.is_restyled or template.pages_with(part) >= _LEAST_PAGES):
                 continue
-            if not part.is_content or template.explains(part, said, pages):
+            if not part.is_content or template.explains(
+                part, by_entry[part.entry] if part.way is Way.CHANGED else said, pages, page.key
+            ):
                 part.story = draft
     told: dict[tuple[str, str], tuple[str, Edit]] = {}
     shown = (each for page in edited for each in _by_page(page, draft, template))
@@ -103,10 +106,18 @@ def _is_a_new_figure(part: Part) -> bool:
 class _Said:
     """The words of a page's own content that came and that went."""
 
-    def __init__(self, page: EditedPage) -> None:
-        content = [part for part in page.parts if part.is_content]
+    def __init__(self, parts: list[Part]) -> None:
+        content = [part for part in parts if part.is_content]
         self.came = {term for part in content for line in part.added for term in terms(line)}
         self.went = {term for part in content for line in part.removed for term in terms(line)}
+
+
+def _said_by_entry(page: EditedPage) -> dict[str, _Said]:
+    """Words may pass to another line of their entry. If they pass to another entry, that is an edit."""
+    parts: dict[str, list[Part]] = defaultdict(list)
+    for part in page.parts:
+        parts[part.entry].append(part)
+    return {entry: _Said(each) for entry, each in parts.items()}
 
 
 def _is_kept_elsewhere(edit: Edit, said: _Said, pages: Pages) -> bool:
@@ -123,7 +134,7 @@ class _TemplateWording:
         labels: dict[bool, Counter[str]] = defaultdict(Counter)
         for page in edited:
             self._keys.update(dict.fromkeys((part.key for part in page.parts), len(page.urls)))
-            said = _Said(page)
+            said = _Said(page.parts)
             labels[True].update(said.came - said.went)
             labels[False].update(said.went - said.came)
         least = max(_LEAST_PAGES, len(edited) / 20)
@@ -135,7 +146,8 @@ class _TemplateWording:
     def pages_with(self, part: Part) -> int:
         return self._keys[part.key]
 
-    def explains(self, part: Part, said: _Said, pages: Pages) -> bool:
+    def explains(self, part: Part, said: _Said, pages: Pages, itself: str) -> bool:
+        """`itself` is the `page_key` of the part's page."""
         if part.way is not Way.SORTED and any(_is_kept_elsewhere(edit, said, pages) for edit in part.edits):
             return False
         if part.way is Way.SORTED or (self.pages_with(part) >= _LEAST_PAGES and not part.entry):
@@ -148,6 +160,8 @@ class _TemplateWording:
             return True
         if part.way is Way.LEFT:
             return part.at_edge and pages.is_page(part.target)
+        if part.target == itself:  # such as a comment, for which the page that it leads to is no witness
+            part = replace(part, entry="")
         return all(self._explains(edit, part, said, pages) for edit in part.edits)
 
     def _explains(self, edit: Edit, part: Part, said: _Said, pages: Pages) -> bool:

@@ -12,7 +12,7 @@ from webmon.detect.stories.echoes import adopt
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.paging import first_page, is_called_a_page, is_later_page
 from webmon.detect.stories.parts import MOVES, Part
-from webmon.detect.stories.wording import has_money, length, terms
+from webmon.detect.stories.wording import SHORT, has_money, length, terms
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.listings import Way
 
@@ -146,14 +146,18 @@ class Shifts:
                 for part in page.open_parts
                 if part.way is not Way.SORTED and part.is_content
             ]
-            shifted = _shifted([(page, part) for page, part in lines if not part.edits[0].moved])
+            # Numbered products may trade a price or a stock line, so a line that replaces another needs a page's word.
+            is_listing = is_called_a_page(family[-1].key)
+            shifted = _shifted(
+                (page, part) for page, part in lines if not part.edits[0].moved and (is_listing or not _is_a_swap(part))
+            )
             if all(part.entry for part in shifted):
                 continue
             causes = [part.story for page in family for part in page.parts if part.story and part.is_content]
             causes += (page.draft for page, part in lines if part not in shifted)
             if (
                 causes
-                and is_called_a_page(family[-1].key)
+                and is_later_page(family[-1].key)
                 and length(line for part in shifted for line in part.added) >= _LEAST_SHIFTED
             ):
                 for part in shifted:
@@ -164,6 +168,10 @@ def _is_a_pager(line: str, origin: str, family: str) -> bool:
     keys = [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
     words = sum(not term.isdecimal() for term in terms(line))
     return set(map(first_page, keys)) == {family} and words <= _MOST_ON_A_BUTTON * len(keys) and not has_money(line)
+
+
+def _is_a_swap(part: Part) -> bool:
+    return part.edits[0].is_pair and length(part.added) <= SHORT
 
 
 def _order(each: _Listed) -> tuple[bool, int, str]:

@@ -1,0 +1,92 @@
+"""Edits that look like an echo, a minor change or part of a redesign, and must still be seen."""
+
+import pytest
+from test_stories import MENU, TEXTS, site
+from told import each_run, news, shown, stories
+
+TREES = ["apple", "pear", "plum", "cherry", "quince", "medlar", "damson", "walnut"]
+FROST = {"/frost": "<h1>Frost</h1><p>The yard will be open late while we cover the young trees against the cold.</p>"}
+
+
+def about(tree, sentences=2):
+    return "".join(f"<p>{' '.join(f'{tree}{line}x{word}' for word in range(30))}.</p>" for line in range(sentences))
+
+
+def cards(*entries):
+    return "".join(
+        f'<article><h2><a href="{path}">{name}</a></h2><p>{note}</p></article>' for path, name, note in entries
+    )
+
+
+def nursery(stock=lambda tree: "In stock", path="/trees/{tree}"):
+    return TEXTS | {
+        path.format(tree=tree, number=number): f"<h1>The {tree}</h1><p>{stock(tree)}</p>{about(tree)}"
+        for number, tree in enumerate(TREES, 1)
+    }
+
+
+def redesigned(texts):
+    return {
+        path: f"<title>The Orchard</title><div><p>Fruit since 1911</p><p>Grown on the slope</p>{MENU}</div>"
+        f"<section>{text}</section><div><p>Made by the mill</p><p>All rights reserved</p></div>"
+        for path, text in texts.items()
+    }
+
+
+def test_an_entry_that_leaves_the_end_as_a_new_page_joins_is_named():
+    jobs = [(f"https://jobs.test/{name}", name, "Open") for name in ("Picker", "Pruner", "Driver")]
+    old = site(own=cards(*jobs))
+    new = site(texts=TEXTS | FROST, own=cards(("/frost", "Frost", "Open"), *jobs[:2]))
+    assert "Driver" in shown(stories(old, new))
+
+
+def test_a_badge_on_a_new_pages_entry_is_shown():
+    listed = [(f"/trees/{tree}", f"The {tree}", "Ready") for tree in TREES[:3]]
+    new = site(texts=nursery() | FROST, own=cards(("/frost", "Frost", "Sold out"), *listed))
+    assert "Sold out" in shown(stories(site(texts=nursery(), own=cards(*listed)), new))
+
+
+def test_a_sentence_that_links_to_a_new_page_is_shown():
+    own = '<p>The yard will be open late, says <a href="/frost">Frost</a>, and see <a href="/work">Work</a></p>'
+    assert "open late, says" in shown(stories(site(), site(texts=TEXTS | FROST, own=own)))
+
+
+def test_numbered_products_are_no_listing_along_which_prices_shift():
+    def priced(rise):
+        line = "It costs {} euros with a stake".format
+        return site(texts=nursery(lambda tree: line(20 + rise + TREES.index(tree)), "/product/{number}"))
+
+    told = shown(stories(priced(0), priced(1)))
+    assert all(f"costs {price} euros" in told for price in range(20, 29))
+
+
+def test_stock_in_a_box_beside_a_long_text_is_news_each_time():
+    def state(word):
+        return {
+            path: page.replace("</main>", f"{about(path[1:], 15)}</main><aside><p>{stock}</p></aside>")
+            for path, page in site(texts=nursery()).items()
+            for stock in [word if path == "/trees/plum" else "Ready to ship"]
+        }
+
+    assert all(map(news, each_run(*map(state, ["Ready to ship", "Sold out"] * 3))))
+
+
+def test_a_picture_after_a_long_text_is_content():
+    old, new = (site("divs", own=f'{about("plan", 15)}<img src="/plan-{side}.png">') for side in ("east", "west"))
+    assert news(stories(old, new)) == [("edited", "/prices")]
+
+
+def test_products_that_sell_out_with_a_redesign_have_their_own_stories():
+    sold = TREES[:3]
+    new = redesigned(nursery(lambda tree: "Sold out" if tree in sold else "In stock"))
+    assert news(stories(site(texts=nursery()), new)) == [
+        *(("edited", f"/trees/{tree}") for tree in sorted(sold)),
+        ("redesign", ""),
+    ]
+
+
+@pytest.mark.parametrize("link", ["#comment-1", "/prices#comment-1"])
+def test_a_comment_made_with_a_redesign_is_told(link):
+    comment = f'<ol><li><p><a href="{link}">Today</a></p><p>My stake snapped within the first week.</p></li></ol>'
+    told = stories(site(), redesigned(TEXTS | {"/prices": TEXTS["/prices"] + comment}))
+    assert news(told) == [("edited", "/prices"), ("redesign", "")] and "snapped" in shown(told)
