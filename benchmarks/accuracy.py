@@ -3,6 +3,8 @@
 FOLDER holds any of these:
 - NAME.json.xz, a recording: {"visits": [{path: [{"status", "headers", "body" (base64)}, ...]}, ...], "truth":
   {"origin", "server_clock", "edited", "new", "gone"}}. The content was edited before the fifth visit only.
+- NAME.json.xz, a diary: {"visits": [Unix time], "bodies": [text], "sites": {name: {path: {"takes": [[Unix time, number
+  of the body], ...], "edited": [number of the visit]}}}}. It counts messages.
 - NAME.tar.xz, with before/ and after/. Files named edited-* and same-* are scored; others are only counted.
 """
 
@@ -13,6 +15,7 @@ import sys
 import tarfile
 import tempfile
 from datetime import datetime
+from email.utils import formatdate
 from html import escape
 from pathlib import Path
 from urllib.parse import unquote
@@ -24,18 +27,38 @@ from driver import Driver, path_of
 from server import Answer, Site
 
 EDITED_VISIT = 4
-NEWS = ("new", "changed", "gone")
 
 
 def check(site: Site, webmon: Driver, pages: dict) -> tuple[set[str], dict]:
-    """The paths with news, and the report."""
+    """The paths that belong to news, and the report."""
     site.pages = pages | {"/_index": "".join(f'<p><a href="{escape(path)}">{escape(path)}</a>' for path in pages)}
-    verdicts = webmon.crawl(site.url("/_index"), DEPTH_LIMIT=1).verdicts
-    return {unquote(path) for path, change in verdicts.items() if change in NEWS}, webmon.report()
+    feed = webmon.crawl(site.url("/_index"), DEPTH_LIMIT=1).feed
+    return {unquote(path_of(item["url"])) for item in feed if item["story"] and not item["minor"]}, webmon.report()
 
 
-def recording(file: Path, site: Site, webmon: Driver) -> list[str]:
-    data = json.loads(lzma.decompress(file.read_bytes()))
+def diary(data: dict, site: Site, folder: Path) -> list[str]:
+    edits, messages = set(), set()
+    for name, pages in data["sites"].items():
+        webmon = Driver(Path(tempfile.mkdtemp(dir=folder)))
+        edits |= {(name, day) for page in pages.values() for day in page["edited"]}
+        for day, site.clock in enumerate(data["visits"]):
+            takes = {path: page["takes"][day] for path, page in pages.items()}
+            served = {path: dated(data["bodies"][body], saved_at) for path, (saved_at, body) in takes.items()}
+            if count_news(check(site, webmon, served)[1]):
+                messages.add((name, day))
+    days = len(data["sites"]) * (len(data["visits"]) - 1)
+    return [f"{len(messages - edits)} in {days} site-days", f"{len(edits - messages)} of {len(edits)}"]
+
+
+def dated(body: str, saved_at: float) -> Answer:
+    return Answer(body, headers={"Date": formatdate(saved_at, usegmt=True)})
+
+
+def count_news(report: dict) -> int:
+    return sum(not story["minor"] for story in report["stories"])
+
+
+def recording(data: dict, site: Site, webmon: Driver) -> list[str]:
     truth = data["truth"]
     edits = {unquote(path) for kind in ("edited", "new", "gone") for path in truth[kind]}
 
@@ -59,7 +82,7 @@ def recording(file: Path, site: Site, webmon: Driver) -> list[str]:
             missed = len(edits - news)
         elif number:
             checks += len(pages)
-            alarms += len(report["pages"]) + len(report["sitewide"])
+            alarms += count_news(report)
     return [f"{alarms} in {checks} checks", f"{missed} of {len(edits)}"]
 
 
@@ -72,16 +95,21 @@ def snapshots(file: Path, site: Site, webmon: Driver) -> list[str]:
     edited, same = ({path for path in pages if path.startswith(label)} for label in ("/edited-", "/same-"))
     if edited:
         return [f"{len(same & news)} in {len(same)} checks", f"{len(edited - news)} of {len(edited)}"]
-    own = [page for page in report["pages"] if path_of(page["url"]) != "/_index"]
-    return [f"unlabelled: {len(own)} pages and {len(report['sitewide'])} site-wide entries for {len(pages)} files", ""]
+    return [f"unlabelled: {count_news(report)} stories for {len(pages)} files", ""]
 
 
 def main(folder: Path) -> None:
     rows = []
     for file in sorted(folder.glob("*.xz")):
         with Site() as site, tempfile.TemporaryDirectory() as scratch:
-            score = recording if file.name.endswith(".json.xz") else snapshots
-            rows.append([file.name.partition(".")[0], *score(file, site, Driver(Path(scratch)))])
+            webmon, name = Driver(Path(scratch)), file.name.partition(".")[0]
+            data = json.loads(lzma.decompress(file.read_bytes())) if file.name.endswith(".json.xz") else None
+            if data is None:
+                rows.append([name, *snapshots(file, site, webmon)])
+            elif "truth" in data:
+                rows.append([name, *recording(data, site, webmon)])
+            elif "sites" in data:
+                rows.append([name, *diary(data, site, Path(scratch))])
     table(["data", "false alarms", "missed edits"], *rows)
 
 

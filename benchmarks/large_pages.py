@@ -39,7 +39,7 @@ def main() -> None:
                     Path(folder, "index.html").write_text("".join(version))
                     os.utime(Path(folder, "index.html"), (1e9 + number, 1e9 + number))
                     cost = crawl(f"{origin}/index.html", Path(folder, "home"), "-O", f"{folder}/pages.json")
-            assert "1 changed" in cost.said, cost.said
+            assert "1 story" in cost.said, cost.said
             rows.setdefault(name, [name]).append(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
     table(["the two versions", "1 MB", "10 MB"], *rows.values())
 

@@ -90,3 +90,11 @@ def test_a_comment_made_with_a_redesign_is_told(link):
     comment = f'<ol><li><p><a href="{link}">Today</a></p><p>My stake snapped within the first week.</p></li></ol>'
     told = stories(site(), redesigned(TEXTS | {"/prices": TEXTS["/prices"] + comment}))
     assert news(told) == [("edited", "/prices"), ("redesign", "")] and "snapped" in shown(told)
+
+
+def test_a_page_too_long_to_lay_out_keeps_all_its_edits_beside_a_link_to_a_new_page():
+    def rows(word):
+        return "".join(f"<p>Row {row} is {word if row % 30 == 9 else 'empty'}</p>" for row in range(8_100))
+
+    new = site(texts=TEXTS | FROST, own=f'<p><a href="/frost">Frost</a></p>{rows("planted")}')
+    assert shown(stories(site(own=rows("dug")), new)).count("planted") == 270

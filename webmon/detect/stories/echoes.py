@@ -72,7 +72,8 @@ def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) 
     origin = origin_of(page.url)
     for part in page.open_leaves:  # a sentence or row with several links
         edit = part.edits[0]
-        if part.way in (Way.TEXT, Way.CHANGED) and not edit.is_pair and "\n" not in edit.old + edit.new:
+        is_one_line = len(part.edits) == 1 and not edit.is_pair and "\n" not in edit.old + edit.new
+        if part.way in (Way.TEXT, Way.CHANGED) and is_one_line:
             keys = (link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(edit.old + edit.new))
             named = (key for key in keys if key in comings and comings[key].is_subject)
             if key := next((key for key in named if comings[key].is_new == bool(edit.new)), None):

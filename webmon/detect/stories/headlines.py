@@ -12,6 +12,7 @@ from webmon.diff.edits import Edit
 from webmon.diff.words import Span, has_digit, swaps
 
 _NAME, _QUOTED = 70, 50  # characters
+_READ = 2_000  # characters; a line may have millions
 _MANY = 8  # edits; with more, none of them stands for the rest
 _WORD_BEFORE, _WORD_AFTER = (
     re.compile(r"(?:[^\s|]{1,15} ?)?[^\s|]{0,15}$"),
@@ -61,7 +62,7 @@ def _what_changed(edits: list[Edit]) -> str:
 
 
 def _is_of_links(edit: Edit) -> bool:
-    return TARGET.findall(edit.old) != TARGET.findall(edit.new) and len(terms(edit.new)) < _MANY * 2
+    return TARGET.findall(edit.old) != TARGET.findall(edit.new) and len(_first_terms(edit.new)) < _MANY * 2
 
 
 def _continues(previous: Edit, edit: Edit) -> bool:
@@ -69,7 +70,7 @@ def _continues(previous: Edit, edit: Edit) -> bool:
         previous.is_pair
         or edit.is_pair
         or bool(previous.new) != bool(edit.new)
-        or not terms(previous.old + previous.new)
+        or not _first_terms(previous.old + previous.new)
     ):
         return False
     return edit.new_at == previous.new_at + 1 if edit.new else edit.old_at == previous.old_at + 1
@@ -77,7 +78,7 @@ def _continues(previous: Edit, edit: Edit) -> bool:
 
 def _tells_less(edit: Edit) -> tuple[bool, bool, bool]:
     in_a_link = edit.is_pair and TARGET.findall(edit.old) != TARGET.findall(edit.new)
-    return not edit.is_field, terms(edit.old) == terms(edit.new), in_a_link
+    return not edit.is_field, _first_terms(edit.old) == _first_terms(edit.new), in_a_link
 
 
 def _in_words(edit: Edit, with_context: bool = True) -> str:
@@ -85,18 +86,20 @@ def _in_words(edit: Edit, with_context: bool = True) -> str:
     if not edit.is_pair or (edit.moved and not edit.swaps):
         text = new or old
         thing = "an image" if text.startswith("[image") else "a link or frame"
-        named = _quoted(text) if terms(text) or "<" not in edit.old + edit.new else thing
+        named = _quoted(text) if _first_terms(text) or "<" not in edit.old + edit.new else thing
         return f"{named} {'moved' if edit.moved else 'was added' if edit.new else 'was removed'}"
     if edit.is_field and len(old + new) <= 3 * _QUOTED:
         return f"{old} -> {new.partition(': ')[2]}"
     changed = swaps(old, new)
     if not changed:
-        thing = "an image" if edit.new.count("[image") and not terms(new.rpartition("]")[2]) else "a link"
-        return f"{thing} changed" + (f" in {_quoted(new.removeprefix('[image').strip(' ]'))}" if terms(new) else "")
+        thing = "an image" if edit.new.count("[image") and not _first_terms(new.rpartition("]")[2]) else "a link"
+        return f"{thing} changed" + (
+            f" in {_quoted(new.removeprefix('[image').strip(' ]'))}" if _first_terms(new) else ""
+        )
     # The swaps that are left once the noise is set aside come first.
     kept = {swap.new.of(edit.new) for swap in edit.swaps}
     changed = [swap for swap in changed if swap.new.of(new) in kept] or changed
-    was, now = next((swap for swap in changed if terms(swap.old.of(old) + swap.new.of(new))), changed[0])
+    was, now = next((swap for swap in changed if _first_terms(swap.old.of(old) + swap.new.of(new))), changed[0])
     for later in (swap for swap in changed if swap.new.start >= now.end and swap.old.start >= was.end):
         if later.new.start - now.end <= _JOINED:
             was, now = Span(was.start, later.old.end), Span(now.start, later.new.end)
@@ -104,7 +107,7 @@ def _in_words(edit: Edit, with_context: bool = True) -> str:
         return f"{was.of(old)}\0{now.of(new)}"
     if max(len(old), len(new)) <= _QUOTED * 2 // 3:
         return f"{_quoted(old)} is now {_quoted(new)}"
-    if len(terms(was.of(old) + now.of(new))) > 2 and not (was.of(old) and now.of(new)):
+    if len(_first_terms(was.of(old) + now.of(new))) > 2 and not (was.of(old) and now.of(new)):
         return f"{_quoted(now.of(new))} was added" if now.of(new) else f"{_quoted(was.of(old))} was removed"
     if not (was.of(old) and now.of(new)):  # the words on both sides of the gap, with and without what filled it
         line, span = (new, now) if now.of(new) else (old, was)
@@ -140,3 +143,7 @@ def _cut(text: str, most: int) -> str:
         return text
     head = text[: most - 1]
     return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head).rstrip(" ,;:") + "…"
+
+
+def _first_terms(text: str) -> tuple[str, ...]:
+    return terms(text[:_READ])

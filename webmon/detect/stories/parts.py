@@ -18,6 +18,7 @@ from webmon.diff.listings import Hunk, Side, Way, diff_by_entry
 from webmon.diff.words import swaps, words
 
 _SEGMENT = re.compile(rf".*?{TARGET.pattern}\]?(?: ?[(\[]\d+[)\]])?")
+_MOST_APART = 200  # edits
 MOVES = (Way.JOINED, Way.LEFT, Way.SORTED)
 
 
@@ -89,6 +90,8 @@ def _edit_key(edit: Edit) -> Iterator[str]:
 
 def parts_of(page: PageChange, old: Layout, new: Layout, moved: Callable[[str], str]) -> tuple[list[Part], list[Edit]]:
     """Also gives the page's edits, paired anew if it lists things. `moved` gives a `link_key` as it would now be."""
+    if not (old.is_laid_out or new.is_laid_out):
+        return _whole(page.edits), page.edits
     hunks = _by_entry(page, old, new, moved) if old.entries or new.entries else []
     if any(hunk.way in MOVES for hunk in hunks):
         edits = sorted((edit for hunk in hunks for edit in hunk.edits), key=in_reading_order)
@@ -101,6 +104,12 @@ def parts_of(page: PageChange, old: Layout, new: Layout, moved: Callable[[str], 
     return [
         part for hunk in sorted(hunks, key=lambda hunk: in_reading_order(hunk.edits[0])) for part in maker(hunk)
     ], edits
+
+
+def _whole(edits: list[Edit]) -> list[Part]:
+    """A page that is too long to lay out has no furniture, and its edits are not taken one by one if they are many."""
+    groups = [edits] if len(edits) > _MOST_APART else [[edit] for edit in edits]
+    return [Part(Way.TEXT, each, region=Region.FIELD if each[0].is_field else Region.BODY) for each in groups]
 
 
 def _is_a_new_rank(edit: Edit, new: Layout) -> bool:
