@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import Part
-from webmon.detect.stories.wording import bare, length
+from webmon.detect.stories.wording import length, unmarked
 from webmon.diff.listings import Way
 
 _LEAST_PASSAGE = 40  # words that are no coincidence
@@ -16,7 +16,7 @@ def explain_copies(pages: Pages, edited: list[EditedPage]) -> None:
     changed = {page.key for page in edited}
     text = {page: [part for part in page.open_parts if part.is_own_text(changed)] for page in edited}
     holders: dict[tuple[str, ...], list[EditedPage]] = defaultdict(list)
-    for page in sorted(edited, key=lambda page: (page.draft.depth, len(page.url), page.url)):
+    for page in sorted(edited, key=_nearest_first):
         for key in {part.key for part in text[page]} if not page.twins else ():
             holders[key].append(page)
     pairs = {
@@ -39,10 +39,14 @@ def explain_copies(pages: Pages, edited: list[EditedPage]) -> None:
                 _join(copy, shared, original)
 
 
+def _nearest_first(page: EditedPage) -> tuple[int, int, str]:
+    return page.draft.depth, len(page.url), page.url
+
+
 def _holds(pages: Pages, copy: EditedPage, original: EditedPage) -> bool:
     own = (line for line in pages.layout(original.url).own_lines if not pages.new_template.is_common(line))
-    lines = {bare(line).strip(" ¶#"): length([line]) for line in own}
-    others = {bare(line).strip(" ¶#") for line in pages.layout(copy.url).own_lines}
+    lines = {unmarked(line): length([line]) for line in own}
+    others = {unmarked(line) for line in pages.layout(copy.url).own_lines}
     is_named = original.draft.name in others or original.draft.name == copy.draft.name
     return is_named and sum(size for line, size in lines.items() if line in others) >= 0.7 * sum(lines.values())
 
@@ -66,7 +70,7 @@ def _join(copy: EditedPage, shared: list[Part], original: EditedPage) -> None:
 def explain_same_entries(edited: list[EditedPage]) -> None:
     """An entry that joins or leaves several listings is told once, for the first of them."""
     first: dict[tuple[Way, str, tuple[str, ...]], EditedPage] = {}
-    for page in sorted(edited, key=lambda page: (page.draft.depth, len(page.url), page.url)):
+    for page in sorted(edited, key=_nearest_first):
         for part in page.open_parts:
             if part.is_content and part.entry and part.way is not Way.SORTED:
                 teller = first.setdefault((part.way, part.entry, part.key), page)

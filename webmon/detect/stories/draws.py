@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from webmon.content.blocks import Region
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import MOVES, Part
 from webmon.diff.listings import Way
@@ -11,7 +10,6 @@ DRAWN_ANEW = "Links to pages that did not change were drawn anew, on many pages 
 
 _LEAST_PAGES = 3
 _MOST_ENTRIES = 30  # old and new
-_MENUS = (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
 
 
 def find_draws(pages: Pages, edited: list[EditedPage]) -> None:
@@ -56,5 +54,5 @@ def _is_by_chance(pages: Pages, alike: list[tuple[EditedPage, list[Part]]]) -> b
     if len(alike) >= _LEAST_PAGES and (is_varied or not moves):
         return True
     parts = [part for _, each in alike for part in each]
-    is_side_bar = all(not part.is_content and part.region not in _MENUS for part in parts)
+    is_side_bar = all(not part.is_content and not part.is_in_a_menu for part in parts)
     return is_side_bar and len(moves) >= 4 and all(pages.is_page(part.target) for part in parts)

@@ -12,7 +12,7 @@ from webmon.detect.stories.comings import Coming
 from webmon.detect.stories.drafts import Draft
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import MOVES, Part
-from webmon.detect.stories.wording import SHORT, Source, bare, has_money, length, terms
+from webmon.detect.stories.wording import SHORT, Source, bare, has_money, length, terms, unmarked
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import has_digit, skeleton, swaps
@@ -93,7 +93,7 @@ def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple
         lines = [part for part in loose if not part.edits[0].is_pair and bool(part.edits[0].new) == is_new]
         # Posts may share most of their lines, which then look like furniture in a page that holds several.
         within = [part for part in lines if part.is_content or part.region is Region.MAIN]
-        named = (by_name.get(bare(_text(part)).strip(" ¶#")) for part in lines)
+        named = (by_name.get(unmarked(_text(part))) for part in lines)
         sources = {key: coming.draft for key, coming in filter(None, named) if coming.is_new == is_new}
         entries = [part for part in page.leaves if part.story and part.way is (Way.JOINED if is_new else Way.LEFT)]
         sources |= {part.target: part.story for part in entries if part.story and part.is_content}
@@ -101,7 +101,7 @@ def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple
             source = pages.source(key, not is_new)
             for part in within:
                 is_quoted = length([_text(part)]) >= _LEAST_QUOTED and source.is_quoted_by(_text(part))
-                if part.is_open and (is_quoted or bare(_text(part)).strip(" ¶#") == draft.name):
+                if part.is_open and (is_quoted or unmarked(_text(part)) == draft.name):
                     part.story = draft
             _explain_neighbours(page, within, draft, source)
         for part in (each for each in entries if not each.is_content and each.story):

@@ -14,12 +14,11 @@ from webmon.content.document import Document
 from webmon.content.tree import Node, Tree
 from webmon.content.urls import origin_of
 from webmon.detect.stories.consent import Consent
-from webmon.detect.stories.template import TITLE_PARTS, Template
+from webmon.detect.stories.template import MOST_LINES, TITLE_PARTS, Template
 from webmon.detect.stories.wording import bare, terms
 from webmon.diff.entries import Entry, find_entries
 
 _LARGEST = 600_000  # characters; a longer page is not worth laying out, and counts as all its own
-_MOST_LINES = 8_000
 _CORE = 0.85  # of a page's own words, which the element around its content holds
 _LONG_TEXT = 400  # words
 _PROSE = 15  # words
@@ -55,7 +54,7 @@ class Layout:
     ) -> None:
         """For a page that came or went, `without_it` is the template of the site when it was not there."""
         self.url, self.document, self._template, self._is_page = url, document, template, is_page
-        self.is_laid_out = len(document.lines) <= _MOST_LINES and sum(map(len, document.lines)) <= _LARGEST
+        self.is_laid_out = len(document.lines) <= MOST_LINES and sum(map(len, document.lines)) <= _LARGEST
         self.blocks = list(map(_ranked, document.page_blocks) if self.is_laid_out else map(Block, document.page_lines))
         self._without_it = without_it
 

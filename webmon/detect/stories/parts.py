@@ -57,6 +57,10 @@ class Part:
     def is_content(self) -> bool:
         return self.zone <= Zone.EDGE
 
+    @property
+    def is_in_a_menu(self) -> bool:
+        return self.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
+
     def is_own_text(self, changed: Container[str]) -> bool:
         """Whether it can only be the page's own doing. `changed` has the `page_key` of each changed page."""
         is_text = self.way is Way.TEXT or (self.way is Way.CHANGED and self.target not in changed)

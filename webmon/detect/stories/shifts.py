@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from webmon.content.blocks import TARGET, Region
+from webmon.content.blocks import TARGET
 from webmon.content.urls import link_key, origin_of
 from webmon.detect.stories.comings import Coming
 from webmon.detect.stories.drafts import Draft
@@ -181,8 +181,7 @@ def _order(each: _Listed) -> tuple[bool, int, str]:
 def _may_be_pushed(page: EditedPage, part: Part) -> bool:
     """From the end of a list, or from anywhere in a short one at the side, such as that of related posts."""
     is_at_the_side = not part.is_content or 2 * page.listed_words[part.listing] < page.own_words
-    is_menu = part.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
-    return part.at_edge or (is_at_the_side and not is_menu and part.list_size <= _MOST_AT_THE_SIDE)
+    return part.at_edge or (is_at_the_side and not part.is_in_a_menu and part.list_size <= _MOST_AT_THE_SIDE)
 
 
 def _shifted(lines: Iterable[tuple[EditedPage, Part]]) -> set[Part]:

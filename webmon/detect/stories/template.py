@@ -11,7 +11,7 @@ from webmon.detect.stories.wording import bare
 
 _CHANGED, _UNCHANGED = 20, 12  # pages in the sample
 _SHARE = 1 / 3  # of the sample, on which a line must stand
-_LONGEST = 8_000  # lines
+MOST_LINES = 8_000  # of a page that has furniture
 TITLE_PARTS = re.compile(r"(?:^|\s+)(?:[|\-–—·•»/]|::)(?:\s+|$)")
 
 
@@ -23,7 +23,7 @@ def _key(line: str) -> tuple[str, bool]:
 
 class Template:
     def __init__(self, documents: Iterable[Document]) -> None:
-        distinct = {each.checksum: each for each in documents if not each.forward and len(each.lines) <= _LONGEST}
+        distinct = {each.checksum: each for each in documents if not each.forward and len(each.lines) <= MOST_LINES}
         self.size = len(distinct)
         self._pages = Counter(key for each in distinct.values() for key in set(map(_key, each.page_lines)))
         self._least = max(2, ceil(self.size * _SHARE))

@@ -40,6 +40,11 @@ def has_money(line: str) -> bool:
     return _MONEY.search(words) is not None or any(unicodedata.category(each) == "Sc" for each in words)
 
 
+def unmarked(line: str) -> str:
+    """The line without its targets, or the sign of a heading's link to itself."""
+    return bare(line).strip(" ¶#")
+
+
 class Source:
     """A text that other pages may quote."""
 
