@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,17 +111,13 @@ def nginx(root: Path) -> Iterator[str]:
 
 
 @contextmanager
-def delayed(origin: str, seconds: float) -> Iterator[str]:
-    port = _free_port()
-    relay = [
-        sys.executable,
-        str(Path(__file__).with_name("relay.py")),
-        str(port),
-        origin.rpartition(":")[2],
-        str(seconds),
-    ]
-    with _serving(relay, port) as slow:
-        yield slow
+def delayed(origin: str, seconds: float, count: int = 1) -> Iterator[list[str]]:
+    """Gives so many origins, each on a port of its own."""
+    with ExitStack() as stack:
+        ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    relay = [str(Path(__file__).with_name("relay.py")), ",".join(map(str, ports)), origin.rpartition(":")[2]]
+    with _serving([sys.executable, *relay, str(seconds)], ports[-1]):
+        yield [f"http://127.0.0.1:{port}" for port in ports]
 
 
 @contextmanager

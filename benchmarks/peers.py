@@ -47,7 +47,7 @@ def row(manual: Path, latency: float = 0) -> list[str]:
     if not (releases[0] / "index.html").exists():
         sys.exit(f"{releases[0]} has no index.html; see docs/performance.md.")
     rounds = []
-    with tempfile.TemporaryDirectory() as root, nginx(Path(root)) as near, delayed(near, latency) as far:
+    with tempfile.TemporaryDirectory() as root, nginx(Path(root)) as near, delayed(near, latency) as (far,):
         for _ in range(ROUNDS):
             with tempfile.TemporaryDirectory() as folder:
                 start = f"{far if latency else near}/manual/index.html"

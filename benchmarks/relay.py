@@ -1,10 +1,10 @@
-"""Adds latency on loopback: relay.py PORT UPSTREAM_PORT SECONDS."""
+"""Adds latency on loopback: relay.py PORT,PORT... UPSTREAM_PORT SECONDS."""
 
 import asyncio
 import sys
 from contextlib import closing, suppress
 
-port, upstream, delay = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
+ports, upstream, delay = sys.argv[1].split(","), int(sys.argv[2]), float(sys.argv[3])
 
 
 async def pump(reader, writer, seconds):
@@ -21,7 +21,8 @@ async def relay(reader, writer):
 
 
 async def main():
-    await (await asyncio.start_server(relay, "127.0.0.1", port)).serve_forever()
+    servers = [await asyncio.start_server(relay, "127.0.0.1", int(port)) for port in ports]
+    await servers[-1].serve_forever()
 
 
 asyncio.run(main())

@@ -15,7 +15,7 @@ from email import message_from_bytes, policy
 
 import pytest
 from aiosmtpd.controller import Controller
-from driver import wait_until
+from driver import BIN, ROOT, wait_until
 
 
 def free_port():
@@ -105,6 +105,14 @@ def listening(command, port):
         server.wait()
 
 
+def copy_of_source(copy):
+    """To build in, since building leaves files behind."""
+    shutil.copytree(ROOT / "webmon", copy / "webmon", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md"):
+        shutil.copy(ROOT / name, copy)
+    return copy
+
+
 class Scrapyd:
     def __init__(self, python, folder, env):
         self.folder, self.port = folder, free_port()
@@ -115,6 +123,7 @@ class Scrapyd:
         )
         command = [python, "-m", "scrapyd"]
         self._server = subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.DEVNULL, start_new_session=True)
+        self.pid = self._server.pid
 
     def __enter__(self):
         wait_until(lambda: self.call("daemonstatus.json"))
@@ -123,10 +132,15 @@ class Scrapyd:
     def __exit__(self, *details):
         self.kill()
 
+    def deploy(self, source, env):
+        (source / "scrapy.cfg").write_text((ROOT / "scrapy.cfg").read_text().replace("http://localhost:6800", self.url))
+        deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=source, env=env, capture_output=True, text=True)
+        assert '"status": "ok"' in deployed.stdout, deployed.stdout + deployed.stderr
+
     def kill(self):
         """With its jobs, as when the machine dies."""
         if self._server.poll() is None:
-            os.killpg(self._server.pid, signal.SIGKILL)
+            os.killpg(self.pid, signal.SIGKILL)
             self._server.wait()
 
     def call(self, endpoint, **form):

@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from driver import BIN, ROOT, wait_until
+from driver import wait_until
 from server import Answer, shop
-from services import Scrapyd
+from services import Scrapyd, copy_of_source
 
 from webmon.store.database import Database
 from webmon.store.watches import Watches
@@ -19,11 +19,7 @@ from webmon.store.watches import Watches
 
 @pytest.fixture
 def source(tmp_path):
-    copy = tmp_path / "source"
-    shutil.copytree(ROOT / "webmon", copy / "webmon", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md"):
-        shutil.copy(ROOT / name, copy)
-    return copy
+    return copy_of_source(tmp_path / "source")
 
 
 @pytest.fixture
@@ -49,12 +45,6 @@ def test_the_installed_command_works_in_any_folder(site, webmon, source, bare_py
         assert expected in subprocess.check_output(command, env=webmon.env, cwd=webmon.folder, text=True)
 
 
-def deploy(source, node, env):
-    (source / "scrapy.cfg").write_text((ROOT / "scrapy.cfg").read_text().replace("http://localhost:6800", node.url))
-    deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=source, env=env, capture_output=True, text=True)
-    assert '"status": "ok"' in deployed.stdout, deployed.stdout + deployed.stderr
-
-
 @pytest.fixture
 def scrapyd(webmon, bare_python, tmp_path):
     with Scrapyd(bare_python, tmp_path / "node", webmon.env) as node:
@@ -63,7 +53,7 @@ def scrapyd(webmon, bare_python, tmp_path):
 
 def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_python):
     call, node = scrapyd.call, scrapyd.folder
-    deploy(source, scrapyd, webmon.env)
+    scrapyd.deploy(source, webmon.env)
 
     def job():
         name = call(
@@ -78,7 +68,7 @@ def test_the_zipped_egg_runs_under_scrapyd(site, webmon, source, scrapyd, bare_p
         assert all(item["results"]["metadata"]["success"] for item in items)
         return sorted(item["change"] for item in items), (node / f"logs/webmon/site/{name}.log").read_text()
 
-    site.pages = shop()
+    site.pages = shop() | {"/trees": shop()["/trees"] + "<p>Too long to be read without a worker.</p>" * 800}
     assert job()[0] == ["new"] * 3
     site.pages["/prices"] = shop()["/prices"].replace("24", "26")
     verdicts, log = job()
@@ -110,7 +100,7 @@ def test_a_run_lost_with_its_node_is_run_again_elsewhere_and_nothing_twice(
             for name in ("one", "two")
         ]
         for node in nodes:
-            deploy(source, node, webmon.env)
+            node.deploy(source, webmon.env)
         webmon.env["WEBMON_SCRAPYD_URLS"] = ",".join(node.url for node in nodes)
         assert "2 sites checked" in webmon("run", "--all")
         assert [len(node.call("listjobs.json?project=webmon")["finished"]) for node in nodes] == [1, 1]
