@@ -175,7 +175,7 @@ STORE = {
             "url": "https://a.test/",
             "processor": "restock_diff",
             "paused": True,
-            "time_between_check": {"minutes": 90},
+            "time_between_check": {"days": None, "hours": 0.5, "minutes": "60", "seconds": ""},
         },
     },
 }

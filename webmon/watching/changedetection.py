@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 from webmon.errors import WebmonError
@@ -126,5 +127,8 @@ def _preferences(watch: dict[str, Any], requests: dict[str, Any]) -> dict[str, A
 
 
 def _seconds(options: dict[str, Any]) -> int:
-    given = _table(options.get("time_between_check"))
-    return sum(size * given[unit] for unit, size in _UNITS.items() if isinstance(given.get(unit), int))
+    given, seconds = _table(options.get("time_between_check")), 0
+    for unit, size in _UNITS.items():
+        with suppress(ValueError, OverflowError):  # a unit that is not used is null or empty
+            seconds += round(size * float(str(given.get(unit))))
+    return seconds
