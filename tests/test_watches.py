@@ -160,3 +160,16 @@ def test_a_deeper_subscriber_is_greeted_and_cannot_change_what_others_share(site
         webmon("run")
         assert [(to[:3], text[:12]) for to, text in mailbox.take().items()] == [(name, "Now watching")]
     assert "shared" in webmon("watch", "edit", site.url(), "--notify", "ann@example.org", "--deny", "trees", status=2)
+
+
+@pytest.mark.parametrize(
+    ("every", "said"),
+    [
+        ("6h", "every 6h"),
+        ("daily", "daily"),
+        ("30 2 * * *; 2d", "at 02:30 every day (30 2 * * * Europe/Paris) and every 2d"),
+    ],
+)
+def test_a_schedule_is_said_in_words(webmon, every, said):
+    added = webmon("watch", "add", "http://127.0.0.1:9/", "--every", every, "--timezone", "Europe/Paris")
+    assert f"/ {said}, telling" in added and f"{said}, depth" in webmon("watch", "list")

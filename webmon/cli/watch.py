@@ -110,6 +110,7 @@ def add(
     settings: Settings = None,
 ) -> None:
     """Watch a site, or add a subscriber to one."""
+    from webmon.crawl.timetable import how_often
     from webmon.notify.targets import kind_of, shown
     from webmon.report.text import counted
     from webmon.store.editing import editing
@@ -125,7 +126,7 @@ def add(
     for told, new in [(shown(each.target), new) for each, new in named] or [(others, is_new)]:
         print(
             printable(
-                f"{'Watching' if new else 'Already watching'} {watch.start} every {watch.plan.every}, telling {told}."
+                f"{'Watching' if new else 'Already watching'} {watch.start} {how_often(watch.plan)}, telling {told}."
             )
         )
     _say_if_paused(watch)
@@ -175,6 +176,7 @@ def edit(
     settings: Settings = None,
 ) -> None:
     """Replace the options given; '' empties a list."""
+    from webmon.crawl.timetable import how_often
     from webmon.store.editing import editing
     from webmon.watching import registry
 
@@ -190,7 +192,7 @@ def edit(
     _say("Changed", watch, whose)
     if every and plan.every != every:
         print(
-            printable(f"It is checked every {plan.every}, for all its subscribers; leave --notify out to change that.")
+            printable(f"It is checked {how_often(plan)}, for all its subscribers; leave --notify out to change that.")
         )
 
 

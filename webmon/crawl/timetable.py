@@ -39,13 +39,22 @@ class _Rule(NamedTuple):
             return None
         return sum(float(number) * _UNITS[unit[0]] for number, unit in _PART.findall(text))
 
+    @property
+    def words(self) -> str:
+        if self.seconds is not None:
+            return self.text.lower() if self.text.lower() in _NAMED else f"every {self.text}"
+        said = self._times(0).explain()
+        return f"{said[0].lower()}{said[1:]} ({self.text} {self.zone})"
+
     def after(self, started: float, now: float) -> float:
         if (seconds := self.seconds) is not None:
             # A little early, so that a cron job with the same period finds it due.
             return started + seconds - min(60, seconds / 20)
-        times = CronSim(_NAMED_CRON.get(self.text.lower(), self.text), datetime.fromtimestamp(now, ZoneInfo(self.zone)))
         # In the hour that autumn repeats, the first of these may be an hour ago.
-        return next(at for at in map(datetime.timestamp, times) if at > now)
+        return next(at for at in map(datetime.timestamp, self._times(now)) if at > now)
+
+    def _times(self, now: float) -> CronSim:
+        return CronSim(_NAMED_CRON.get(self.text.lower(), self.text), datetime.fromtimestamp(now, ZoneInfo(self.zone)))
 
 
 def _rules(every: str, timezone: str) -> list[_Rule]:
@@ -74,6 +83,11 @@ def _is_usable(rule: _Rule) -> bool:
         return bool(rule.after(0, time.time()))
     except (CronSimError, StopIteration):
         return False
+
+
+def how_often(plan: Plan) -> str:
+    """Such as "every 6h", or "at 08:00 on Monday (0 8 * * 1 Europe/Paris)"."""
+    return " and ".join(rule.words for rule in _rules(plan.every, plan.timezone))
 
 
 def next_due(plan: Plan, started: float, now: float) -> float:

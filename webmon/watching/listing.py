@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from webmon.crawl.arguments import SWITCHES
+from webmon.crawl.timetable import how_often
 from webmon.notify.targets import shown
 from webmon.report.styled import Line
 from webmon.report.text import moment
@@ -32,7 +33,7 @@ def watch_lines(database: Database) -> Iterator[Line]:
 def _plan(watch: Watch) -> str:
     plan = watch.plan
     state = "paused" if plan.paused else "due" if watch.is_due else f"next {moment(watch.due_at)}"
-    return ", ".join([f"every {plan.every} {plan.timezone}".strip(), f"depth {plan.depth}", state])
+    return ", ".join([how_often(plan), f"depth {plan.depth}", state])
 
 
 def _tags(watch: Watch) -> list[str]:

@@ -8,6 +8,7 @@ from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
 from webmon.crawl.arguments import parse_address
 from webmon.crawl.frontier import LONGEST_URL
+from webmon.crawl.timetable import how_often
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
 from webmon.report.text import counted
@@ -71,7 +72,7 @@ class PublicSignup:
             watch, _, ((preferences, _),) = register(editor, WatchRequest({"start": url}, (address,), options, True))
         if watch.plan.paused or preferences.paused:
             return f"{url} is registered for you, but the operator has paused it. You will be told nothing until it is resumed."
-        when = "daily" if watch.plan.every == "1d" else f"every {watch.plan.every}"
+        when = "daily" if watch.plan.every == "1d" else how_often(watch.plan)
         return f"{url} is now checked {when}, with {self.reach}. You will be told when any of them changes."
 
     def cancel(self, subscriptions: Iterable[Subscription]) -> None:

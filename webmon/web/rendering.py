@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
+from webmon.crawl.timetable import how_often
 from webmon.diff.places import edit_key, short_hash
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown
@@ -51,7 +52,7 @@ def side_by_side(listed: list[Row]) -> list[tuple[Row | None, Row | None]]:
 @cache
 def environment() -> Environment:
     made = templates(PackageLoader("webmon.web"))
-    helpers = (relative, address, shown, gist, edit_key, short_hash, preference_terms, told_apart)
+    helpers = (relative, address, shown, gist, edit_key, short_hash, preference_terms, told_apart, how_often)
     made.globals.update({helper.__name__: helper for helper in helpers}, LABELS=LABELS)
     return made
 
