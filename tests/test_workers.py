@@ -23,6 +23,7 @@ from webmon.content.readers import is_easy_to_read, read_here
 from webmon.content.values import Reading
 from webmon.detect.stories import gathering
 from webmon.errors import WebmonError
+from webmon.patterns import Pattern, SlowPattern
 from webmon.workers.pool import Pool
 from webmon.workers.process import Overrun
 
@@ -93,6 +94,32 @@ def test_a_slow_pattern_fails_its_own_watch_alone(site, other_site, webmon, opti
     said = webmon("run", status=1)
     assert "give a simpler pattern than: (a|aa)+$" in said
     assert webmon.report(other_site.url())["counts"]["new"] == 5
+
+
+def test_searches_that_are_each_within_the_limit_add_up():
+    pattern = Pattern("deny", "(a|aa)+$")
+    assert not any(pattern.is_in(f"http://a.test/{n}") for n in range(20_000))
+    with pytest.raises(SlowPattern):
+        any(pattern.is_in(f"{'a' * 24}-{n}") for n in range(5_000))
+
+
+def test_a_pattern_that_is_slow_on_the_stored_version_alone_fails_nothing(site, webmon):
+    site.pages = shop() | {"/trees/pear": page(f"<p>Token {'a' * 60}!</p>")}
+    webmon.crawl(site.url())
+    site.pages |= {"/trees/pear": page("<p>Token b</p>"), "/prices": shop()["/prices"].replace("24", "26")}
+    remarks = webmon.crawl(site.url(), ignore_text="(a|aa)+$").remarks
+    assert remarks == {"/prices": "changed", "/trees/pear": "changed"}
+
+
+def test_a_small_page_s_own_selectors_stay_within_the_limits():
+    rules = ",".join(f".x{n} .a .a > .a" for n in range(50)) + "," + ",".join(f".x{n} .a .a .a" for n in range(50))
+    body = (
+        f"<style>{rules},.p .a > .a .q {{text-decoration:line-through}}</style><p>Kept<p class=p>{'<b class=a>' * 480}"
+    )
+    capture = Capture("http://a.test/", 200, "text/html", f"{body}Now <i class=q>was</i>".encode())
+    pool = Pool()
+    pool.configure(1, 5, 300)
+    assert pool.call(read_here, capture, Filters()).lines == ["Kept", "Now ~~was~~"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])

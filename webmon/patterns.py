@@ -1,11 +1,13 @@
 """Users' regular expressions, which get a limit of time."""
 
 import re
+import time
 from functools import lru_cache
 
 from webmon.errors import WebmonError
 
 _SECONDS = 1  # for one line or address
+_USUAL = 0.001  # seconds, past which the searches of one address after another add up
 _CHARACTERS_A_SECOND = 200_000  # by which a long line gets more
 
 
@@ -20,6 +22,7 @@ class Pattern:
         import regex  # Python's own cannot be stopped; most runs have no pattern
 
         self._argument, self._source = argument, source
+        self._overdrawn = 0.0
         try:
             re.compile(source)
             self._compiled = regex.compile(source)
@@ -27,10 +30,15 @@ class Pattern:
             raise WebmonError(f"{argument} is not a regular expression ({error}): {source}") from None
 
     def is_in(self, text: str) -> bool:
+        """Addresses are searched in the crawl's own process, where many slow searches would hold up other watches."""
+        began, overdrawn, self._overdrawn = time.thread_time(), self._overdrawn, 0.0
         try:
-            return self._compiled.search(text, timeout=_limit(text)) is not None
+            found = self._compiled.search(text, timeout=max(_USUAL, _limit(text) - overdrawn))
         except TimeoutError:
             raise self._too_slow(text) from None
+        usual = _USUAL + len(text) / _CHARACTERS_A_SECOND
+        self._overdrawn = max(0.0, overdrawn + time.thread_time() - began - usual)
+        return found is not None
 
     def removed_from(self, text: str) -> str:
         try:
@@ -40,7 +48,7 @@ class Pattern:
 
     def _too_slow(self, text: str) -> SlowPattern:
         return SlowPattern(
-            f"{self._argument} takes over {_limit(text)} s on one line, so give a simpler pattern than: {self._source}"
+            f"{self._argument} takes over {_limit(text)} s, so give a simpler pattern than: {self._source}"
         )
 
 

@@ -129,7 +129,9 @@ class Filters:
     def may_be_slow(self) -> bool:
         """Whether they could take long even on a small page."""
         selectors = (*self.selectors, *self.ignorers, *self.named_values.values())
-        return bool(self.ignore_text) or any(not each.css or ":has(" in each.css for each in selectors)
+        return bool(self.ignore_text) or any(
+            not each.css or ":has(" in each.css or len(re.split(r"[\s~]+", each.css)) > 2 for each in selectors
+        )
 
     @cached_property
     def selectors(self) -> list[Selector]:

@@ -13,15 +13,15 @@ _STRIKING = re.compile(r"text-decoration(?:-line)?\s*:[^;]*line-through", re.IGN
 _ONE_CLASS = re.compile(r"(?:[a-z][a-z0-9]*)?\.[A-Za-z_][\w-]*", re.ASCII)
 _CLASSES_ONLY = re.compile(rf"(?:{_ONE_CLASS.pattern}(?:\.[A-Za-z_][\w-]*)*(?: > | )?){{1,4}}", re.ASCII)
 _NAME = re.compile(r"[.#]((?:[\w-]|\\.)+)")
+_DESCENT = re.compile("(?<!>) (?!>)")
+_MATCHED = "data-webmon-matched"
 _MOST_RULES = 200
 
 
 class _Sheet(NamedTuple):
     hiding: tuple[str, ...]  # selectors
     striking: tuple[str, ...]
-    showing: frozenset[
-        str
-    ]  # the classes, ids, attributes and tags that some rule shows, on some screen or in some state
+    showing: frozenset[str]  # the classes, ids, attributes and tags that some rule shows, on any screen or in any state
     showing_firmly: frozenset[str]  # with !important
     insisting: frozenset[str]  # the classes that are hidden with it
 
@@ -37,9 +37,23 @@ def apply_own_styles(tree: LexborHTMLParser | LexborNode) -> None:
         showing = sheet.showing if sheet.insisting.isdisjoint(classes) else sheet.showing_firmly
         if showing.isdisjoint((node.tag, node.id, *classes, *node.attributes)):
             _add_style(node, "display:none")
-    for node in tree.css(",".join(sheet.striking)) if sheet.striking else ():
+    for node in (node for selector in sheet.striking for node in _matching(tree, selector)):
         if node.tag not in ("del", "s", "strike"):
             _add_style(node, "text-decoration:line-through")
+
+
+def _matching(tree: LexborHTMLParser | LexborNode, selector: str) -> list[LexborNode]:
+    """One ancestor at a time. Asked for `.a .b .b .b` at once, the parser tries every choice of them in a deep page."""
+    first, *rest = _DESCENT.split(selector)
+    nodes = tree.css(first)
+    for step in rest:
+        for node in nodes:
+            node.attrs[_MATCHED] = ""
+        within = tree.css(f"[{_MATCHED}] {step}") if nodes else []
+        for node in nodes:
+            del node.attrs[_MATCHED]
+        nodes = within
+    return nodes
 
 
 def _add_style(node: LexborNode, style: str) -> None:

@@ -97,14 +97,16 @@ def placed(document: Document, capture: Capture, filters: Filters) -> Document:
 
 def places(capture: Capture, filters: Filters) -> list[tuple[str, Place]]:
     find = getattr(_reader(kind_of(capture)), "places", None)
-    return (find and within_limits(find, capture, filters)) or []
+    return (find and within_limits(find, capture, filters, filters=filters)) or []
 
 
-def within_limits(parse: Callable[..., Result], capture: Capture, *arguments: Any) -> Result | None:
-    """For anything else that parses a page. Gives None if the page is past a limit."""
-    if is_easy_to_read(capture, _NO_FILTERS):
-        return parse(capture, *arguments)
-    with suppress(Overrun):
+def within_limits(
+    parse: Callable[..., Result], capture: Capture, *arguments: Any, filters: Filters = _NO_FILTERS
+) -> Result | None:
+    """For anything else that parses a page, and applies these `filters`. Gives None if the page is past a limit."""
+    with suppress(Overrun, SlowPattern):
+        if is_easy_to_read(capture, filters):
+            return parse(capture, *arguments)
         return pool.call(parse, capture, *arguments, size=len(capture.body))
     return None
 
