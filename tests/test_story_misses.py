@@ -92,6 +92,58 @@ def test_a_comment_made_with_a_redesign_is_told(link):
     assert news(told) == [("edited", "/prices"), ("redesign", "")] and "snapped" in shown(told)
 
 
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("age &lt; 3", "age &gt; 3"),
+        ("age &lt; 3", "age 3"),
+        ("is safe", '<a href="https://pay.test/">is safe</a>'),
+        ('<a href="https://docs.test/pear">its manual</a>', "its manual"),
+        ("</article>", "<aside><p>Warning: it may catch fire.</p></aside></article>"),
+        ("</article>", "<h2>Safe for children</h2></article>"),
+    ],
+)
+def test_a_slight_edit_made_with_a_redesign_is_told(was, now):
+    def text(tree):
+        return (
+            f"<article><h1>The {tree}</h1><p>The {tree} is safe for children of age &lt; 3.</p>"
+            f'<p>On the {tree}, see <a href="https://docs.test/{tree}">its manual</a> first.</p>{about(tree)}</article>'
+        )
+
+    texts = TEXTS | {f"/trees/{tree}": text(tree) for tree in TREES}
+    new = redesigned(texts | {"/trees/pear": text("pear").replace(was, now)})
+    assert news(stories(site(texts=texts), new)) == [("edited", "/trees/pear"), ("redesign", "")]
+
+
+def test_a_bar_that_goes_with_a_design_is_no_edit_and_a_line_that_it_moves_hides_none():
+    def texts(is_new):
+        for at, tree in enumerate(TREES):
+            bar = f"<div class=bar><p>The {tree}</p><p>Before it {TREES[at - 1]}wood and {TREES[at - 2]}wood</p></div>"
+            stock = f"<p class=stock>{'Sold out' if is_new and tree == 'pear' else f'{at + 20} left in stock'}</p>"
+            parts = (about(tree), stock) if is_new else (bar, stock, about(tree))
+            yield f"/trees/{tree}", f"<h1>The {tree}</h1>{''.join(parts)}"
+
+    told = stories(site(texts=TEXTS | dict(texts(False))), redesigned(TEXTS | dict(texts(True))))
+    assert news(told) == [("edited", "/trees/pear"), ("redesign", "")] and "plumwood" in shown(told)
+
+
+def test_the_heading_of_comments_goes_with_a_design_and_a_new_comment_does_not():
+    def texts(heading, more=""):
+        def comments(tree):
+            said = f"<li><p>My {tree} took well.</p></li>{more * (tree == 'pear')}"
+            return f"<div class=comments><h2>{heading.format(tree)}</h2><ol>{said}</ol></div>"
+
+        return nursery() | {f"/trees/{tree}": nursery()[f"/trees/{tree}"] + comments(tree) for tree in TREES[:4]}
+
+    new = redesigned(
+        texts(
+            "One response to “The {}”",
+            "<li><p>My stake snapped within the first week of the autumn, and no one at the yard would take it back or send me another in its place.</p></li>",
+        )
+    )
+    assert news(stories(site(texts=texts("1 comment")), new)) == [("edited", "/trees/pear"), ("redesign", "")]
+
+
 def test_a_page_too_long_to_lay_out_keeps_all_its_edits_beside_a_link_to_a_new_page():
     def rows(word):
         return "".join(f"<p>Row {row} is {word if row % 30 == 9 else 'empty'}</p>" for row in range(8_100))

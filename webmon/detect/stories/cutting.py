@@ -10,6 +10,7 @@ from webmon.content.urls import origin_of
 from webmon.detect.stories.headlines import emptied
 from webmon.detect.stories.inputs import PageChange
 from webmon.detect.stories.layout import Layout
+from webmon.detect.stories.niches import mark_niches
 from webmon.detect.stories.pages import EditedPage, Layouts, Pages
 from webmon.detect.stories.parts import MOVES, Part, parts_of
 from webmon.detect.stories.redesign import is_restyled
@@ -74,6 +75,8 @@ class Cutter:
         if any(part.is_content and part.way in MOVES for part in parts):
             page.paired_anew = edits
         page.is_restyled = new.has_furniture and old.has_furniture and is_restyled(old, new, parts)
+        if page.is_restyled:
+            mark_niches(old, new, parts)
         return page
 
 

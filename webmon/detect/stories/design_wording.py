@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from webmon.content.blocks import Region
+from webmon.content.blocks import TARGET, Region
 from webmon.detect.stories.layout import Zone
 from webmon.detect.stories.pages import EditedPage, Pages
 from webmon.detect.stories.parts import MOVES, Part
@@ -49,6 +49,18 @@ def _format(edit: Edit) -> tuple[str, ...] | None:
     return shapes if shapes[0] != shapes[1] and not has_money(f"{old} {new}") else None
 
 
+def _relinkings(page: EditedPage) -> dict[str, tuple[bool, bool]]:
+    """The lines whose words gained or lost a link, old and new: whether they gained it, and whether they are short."""
+    parts = [part for part in page.parts if part.is_content]
+    removed = {terms(line): line for part in parts for line in part.removed if terms(line)}
+    found = {}
+    for line in (line for part in parts for line in part.added if terms(line) in removed):
+        was = removed[terms(line)]
+        if gain := len(TARGET.findall(line)) - len(TARGET.findall(was)):
+            found[was] = found[line] = gain > 0, length([line]) <= SHORT
+    return found
+
+
 class DesignWording:
     """What changed alike on many pages."""
 
@@ -57,6 +69,8 @@ class DesignWording:
         self.pages, self.site_size = pages, site_size
         self._keys = Counter[tuple[str, ...]]()
         self.formats = Counter[tuple[str, ...]]()
+        self.niches = Counter[str]()
+        self.relinkings = Counter[tuple[bool, bool]]()
         self.marks = Counter[tuple[str, ...]]()  # such as the sign of a heading's link to itself
         self.retitled = sum(any(part.region is Region.TITLE for part in page.parts) for page in edited)
         labels: dict[bool, Counter[str]] = defaultdict(Counter)
@@ -66,6 +80,8 @@ class DesignWording:
                 {part.swapped for part in page.parts if part.swapped and not terms(" ".join(part.swapped))}
             )
             self.formats.update(set(filter(None, (_format(part.edits[0]) for part in page.parts))))
+            self.niches.update(dict.fromkeys((part.niche for part in page.parts if part.niche), len(page.urls)))
+            self.relinkings.update(set(_relinkings(page).values()))
             said = _Said(page.parts)
             labels[True].update(said.came - said.went)
             labels[False].update(said.went - said.came)
@@ -85,7 +101,7 @@ class DesignWording:
 class _PageWording:
     def __init__(self, design: DesignWording, page: EditedPage) -> None:
         self._design, self._pages, self._page = design, design.pages, page
-        self._said = _Said(page.parts)
+        self._said, self._relinkings = _Said(page.parts), _relinkings(page)
         # Words may pass to another line of their entry. If they pass to another entry, that is an edit.
         by_entry: dict[str, list[Part]] = defaultdict(list)
         for part in page.parts:
@@ -101,13 +117,25 @@ class _PageWording:
         if self._design.pages_with(part) >= LEAST_PAGES and not part.entry:
             return True
         is_aside = part.zone is Zone.EDGE and part.region in (Region.HEADER, Region.ASIDE)
-        if is_aside and not any(map(is_reworded, part.edits)):
+        if is_aside and not any(map(is_reworded, part.edits)) and not self._is_a_notice(part):
             return True
         if part.way is Way.LEFT:
             return part.at_edge and self._pages.is_page(part.target)
         if part.target == self._page.key:  # such as a comment, for which the page that it leads to is no witness
             part = replace(part, entry="")
         return all(self._explains(edit, part, said) for edit in part.edits)
+
+    def _is_a_notice(self, part: Part) -> bool:
+        """Words that are new to the page or lost to it, with no link, in markup that few other pages gained or lost."""
+        if self._design.niches[part.niche] >= LEAST_PAGES or any(map(TARGET.search, part.added + part.removed)):
+            return False
+        sides = (part.added, self._design.gained, True), (part.removed, self._design.lost, False)
+        return any(
+            not (has_digit(term) or term in labels or term in self._pages.source(self._page.key, as_it_was).terms)
+            for lines, labels, as_it_was in sides
+            for line in lines
+            for term in terms(line)
+        )
 
     def _is_kept_elsewhere(self, edit: Edit, said: _Said) -> bool:
         """A line such as "In stock" gave way here and stays on other pages, so the design did not take it."""
@@ -117,8 +145,11 @@ class _PageWording:
     def _explains(self, edit: Edit, part: Part, said: _Said) -> bool:
         """Its words are labels, or only went to another line, or are those of the page that its entry leads to."""
         gained, lost = self._design.gained, self._design.lost
+        relinking = self._relinkings.get(edit.new or edit.old)
+        if relinking and self._design.relinkings[relinking] < LEAST_PAGES and not self._pages.is_page(part.target):
+            return False
         if terms(edit.old) == terms(edit.new):
-            return not edit.swaps or edit.old.count("<") != edit.new.count("<") or bool(part.entry)
+            return not edit.swaps or bool(part.entry or relinking)
         if (form := _format(edit)) and self._design.formats[form] >= LEAST_PAGES:
             return True
         came, went = _came_and_went(edit)
@@ -139,30 +170,33 @@ class _PageWording:
 
     @cached_property
     def _has_a_new_comment(self) -> bool:
-        return any(
-            part.is_among_comments and part.way in MOVES and not self.explains(part) for part in self._page.parts
-        )
+        listed = (part for part in self._page.open_parts if part.is_among_comments and part.way in MOVES)
+        return any(part.is_content and not self.explains(part) for part in listed)
 
     def may_explain(self, part: Part) -> bool:
-        """For the few words that a design puts on too few pages to be known by. The story shows them."""
+        """For a design's few words that stand on too few pages to be known by, or differ on each. They are shown."""
         edit = part.edits[0]
-        if (
-            len(part.edits) > 1
-            or max(length([edit.old]), length([edit.new])) > 2 * SHORT
-            or has_money(edit.old + edit.new)
-        ):
-            return False
         came, went = _came_and_went(edit)
+        words, shows_money = max(length([edit.old]), length([edit.new])), has_money(edit.old + edit.new)
+        is_the_name = (came | went) <= set(terms(f"{self._page.old_name} {self._page.draft.name}"))
+        if len(part.edits) > 1:
+            return False
+        if 2 * self._design.niches[part.niche] > self._design.site_size and words <= 4 * SHORT:
+            return is_the_name or not shows_money or TARGET.search(edit.old + edit.new) is not None
+        if words > 2 * SHORT or shows_money:
+            return False
+        is_heading = (edit.new or edit.old) in self._page.changed_headings
         if part.region is Region.TITLE:
             is_another = came - self._design.gained and went - self._design.lost and not self._page.is_a_listing
             return self._design.retitled >= LEAST_PAGES and not is_another
         if part.is_among_comments and part.way not in MOVES:
-            is_relabelled = not (came and went) or "[image" in edit.old
+            is_relabelled = not (came and went) or "[image" in edit.old or is_heading
             return not self._has_a_new_comment and length([edit.old, edit.new]) <= 2 * SHORT and is_relabelled
         if edit.is_pair:
             return False
         if targets := [leaf.target for leaf in part.links if leaf.entry] if part.way is Way.TEXT else []:
             sources = (self._pages.source(each, bool(edit.new)).terms for each in targets)
             return all(map(self._pages.is_page, targets)) and (came | went).issubset(set().union(*sources))
-        is_heading = edit.old + edit.new in self._page.changed_headings
-        return is_heading and (came | went) <= self._pages.source(self._page.key, bool(edit.new)).terms
+        if not (is_heading and (is_the_name or self._design.niches[part.niche] >= LEAST_PAGES)):
+            return False
+        return (came | went) <= self._pages.source(self._page.key, bool(edit.new)).terms

@@ -42,6 +42,7 @@ class Part:
     is_misquotation: bool = False  # a line of a teaser that differs from its page
     is_filing: bool = False  # its page's own link to a listing that lists the page
     beside: tuple[str, ...] = ()  # the `page_key`s that the lines next to it lead to
+    niche: str = ""  # on a restyled page, names the markup that came or went with it
     has_shifted: bool = False  # it came from, or went to, another page of its listing
     is_pushed: bool = False  # it is an echo only because another entry is
     story: Draft | None = None  # that it is an echo of
