@@ -4,6 +4,7 @@ import random
 import time
 
 import pytest
+from driver import path_of
 from server import Answer, moved, page, shop, text
 
 
@@ -52,6 +53,18 @@ def test_any_concurrency_gives_the_same_pages_at_their_shortest_depths(site, web
         cut.append(webmon.crawl(site.url(), name=f"cut{concurrency}", WEBMON_MAX_PAGES=25, **options))
     assert cut[0].verdicts == cut[1].verdicts and len(cut[0].feed) == 25
     assert "WEBMON_MAX_PAGES" in cut[0].said
+
+
+def test_pages_that_found_no_room_are_no_news_when_they_do(site, webmon):
+    def text(name, *links):
+        return page(f"<h1>{name}</h1><p>{' '.join(f'{name}{n}' for n in range(20))}</p>", *links, title=name)
+
+    site.pages = {"/": text("home", "/a", "/awaited", "/b"), "/b": text("b", "/c")} | {f"/{n}": text(n) for n in "acd"}
+    webmon.crawl(site.url(), WEBMON_MAX_PAGES=3)
+    site.pages |= {"/": text("home", "/a", "/awaited", "/b", "/d"), "/awaited": text("awaited")}
+    webmon.crawl(site.url())
+    told = {path_of(each["url"]): each["minor"] for each in webmon.report()["stories"] if each["kind"] == "new"}
+    assert told == {"/awaited": False, "/b": True, "/c": True, "/d": False}
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,9 @@ class Schedule:
         self.window = reach.window if arguments.start.startswith(WEB_SCHEMES) else min(reach.window, _PLAIN_WINDOW)
         self.queue = VisitQueue(self.window, self._visits)
         self.duplicates = Duplicates()
-        self._past_the_last_depth: set[str] = set()  # linked in the last run, from a page at its limit
+        self._left_out_before: set[str] = set()  # linked in the last run, but past one of its limits
+        self.broken_links: set[str] = set()
+        self._were_broken = set(stored.memory.broken_links)
         self.depth = 0  # of the level that was begun last
         self._open: dict[str, _Onward] = {}  # by identity
         if reach.named is None:
@@ -148,6 +150,8 @@ class Schedule:
             return False
         if not visit.known:
             self.latecomers.note_answer(visit.url, failed=bool(sample.error) and not sample.is_missing)
+            if sample.is_missing:
+                self.broken_links.add(visit.url)
         return True
 
     def follow(self, page: Page, leads: Leads) -> None:
@@ -179,7 +183,11 @@ class Schedule:
             links = (*leads.links, *self.frontier.passed.note_buttons(leads.buttons))
             self.frontier.add_links(links, leads.wording, visit.depth)
         if visit.stored and 0 < self._stored.memory.depth <= visit.stored.depth > visit.depth:
-            self._past_the_last_depth.update(visit.stored.leads.links)
+            self._left_out_before.update(visit.stored.leads.links)
+        if self._stored.memory.was_full and (visit.stored or self.was_out_of_reach(visit)):
+            self._left_out_before |= (
+                self.unknown([*(visit.stored.leads.links if visit.stored else links)]) - self._were_broken
+            )
         if self.latecomers:
             within = links if self.frontier.reaches(visit.depth + 1) else ()
             self._note_links(visit, [forward or visit.url, *leads.assets, *within])
@@ -209,8 +217,8 @@ class Schedule:
         return self.latecomers.admit(url) or document.wording in self.frontier.mazes.wordings
 
     def was_out_of_reach(self, visit: Visit) -> bool:
-        """Whether a page that is not stored lay past the last run's depth."""
-        return visit.url in self._past_the_last_depth or 0 < self._stored.memory.depth < visit.depth
+        """Whether a page that is not stored lay past the last run's depth, or found no room in it."""
+        return visit.url in self._left_out_before or 0 < self._stored.memory.depth < visit.depth
 
     @cached_property
     def passed_over(self) -> dict[str, Passed]:

@@ -226,6 +226,8 @@ class SiteRun:
             hooks=[pool.spec.name for pool in self.hooks.pools] if self.hooks else [],
             depth=schedule.reach.depth_limit,
             cut_at=int(self._began_at) if any(schedule.frontier.past_the_depth()) else 0,
+            was_full=bool(schedule.frontier.over_page_limit),
+            broken_links=sorted(schedule.broken_links) if schedule.frontier.over_page_limit else [],
             not_found=self._probe.memory,
             catch_all=self._probe.is_catch_all,
             language=before.language,

@@ -14,7 +14,7 @@ from webmon.detect.stories.wording import SHORT, bare, length, terms
 from webmon.diff.edits import Edit
 from webmon.diff.entries import Entry
 
-OUT_OF_REACH = "The page was there before, but lay past the depth."
+OUT_OF_REACH = "The page was there before, but lay past the depth or the limit of pages."
 _A_SENTENCE = 7  # words
 _LEAST_COPIED = 15  # words
 
