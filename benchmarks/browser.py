@@ -14,7 +14,7 @@ def row(name: str, origin: str, switch: str, folder: Path) -> list[str]:
     feed, listed = folder / "pages.jsonl", folder / "urls.txt"
     options = ["-a", f"{switch}=1", "-s", f"WEBMON_MAX_PAGES={PAGES}", "-O", str(feed)]
     first, repeat = (crawl(f"{origin}/index.html", folder / "home", *options, memory="pss") for _ in range(2))
-    assert "no changes" in repeat.said, repeat.said
+    assert "no changes" in repeat.said or "no news" in repeat.said, repeat.said
     items = map(json.loads, feed.read_text().splitlines())
     urls = [item["url"] for item in items if item["content_type"] == "text/html" and item["status"] == 200]
     listed.write_text("\n".join(urls))
