@@ -78,13 +78,14 @@ def test_staged_rows_count_only_once_published_and_a_body_is_stored_once(databas
     assert history.run(killed.run_id).outcome == "interrupted" and history.sites_with(f"{START}0") == []
     staging.end(FINISHED)
     staging.lock.release()
-    assert len(stage(database, 0).watched) == len(list(history.records(staging.run_id))) == 1500
+    later = stage(database, 0)
+    assert len(later.watched) == len(list(history.records(staging.run_id))) == 1500
     (version,) = history.versions(staging.site.id, f"{START}7")
     assert history.capture(version).body == b"the same body " * 1000
     with database.reading() as connection:
         (body,) = connection.execute(schema.bodies.select())
     assert len(body.data) < 200
-    assert [run.id for run in history.runs_owed_a_record(staging.site.id)] == [staging.run_id]
+    assert later.owed_records == staging.owed_records == {staging.run_id: staging.started_at}
 
 
 def test_a_site_is_held_by_one_run_within_a_process_and_across_them(database, database_url):

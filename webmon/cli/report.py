@@ -66,7 +66,7 @@ def print_report(
 
         sys.stdout.buffer.write(render(report).encode())
     else:
-        sys.stdout.buffer.write(records.record_of(history, report.run))
+        sys.stdout.buffer.write(records.record_of(history, report.run.id, report.run.start))
 
 
 def _list_passed_over(passed: dict[str, str], format: Format) -> None:

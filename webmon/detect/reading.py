@@ -34,6 +34,7 @@ from webmon.workers.pool import pool
 from webmon.workers.process import Overrun
 
 _MOST_KEPT = 64  # documents
+_FEW_TAGS = 150  # a page with fewer is read sooner than it is handed to a worker
 
 
 @lru_cache(maxsize=64)
@@ -76,7 +77,11 @@ class PageReader:
         """As `read`, for a sample that has just come. The crawl goes on meanwhile."""
         if not (capture := self._to_read(sample, stored)):
             return
-        if (is_easy := is_easy_to_read(capture, self.filters)) and not pool.is_worth_it:
+        is_easy = is_easy_to_read(capture, self.filters)
+        if is_easy and stored is None and capture.body.count(b"<") < _FEW_TAGS:  # and there is nothing to compare
+            self.read(sample, stored)
+            return
+        if is_easy and not pool.is_worth_it:
             with pool.own_work():
                 self.read(sample, stored)
             return

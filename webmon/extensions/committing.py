@@ -2,7 +2,7 @@
 
 from scrapy.crawler import Crawler
 
-from webmon.report.records import write_due_records
+from webmon.report.records import write_records
 from webmon.run_parts import take_back
 from webmon.signals import run_stored
 from webmon.store.history import History
@@ -16,8 +16,7 @@ def commit(crawler: Crawler, staging: Staging, ending: Ending) -> None:
     history = History(database)
     try:
         staging.end(ending)
-        if staging.owes_a_record:
-            write_due_records(history, staging.site.id, database.home)
+        write_records(history, staging.site.start, staging.owed_records, database.home)
         uneventful = ending.outcome == Outcome.FINISHED and not (
             staging.alerts or (ending.news and (ending.stories or not staging.baseline))
         )

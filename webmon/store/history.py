@@ -37,7 +37,6 @@ _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name
 _MOST_RECALLED = 200  # runs
 _TOLD_SECTIONS = tuple(map(int, (Section.NEW, Section.CHANGED, Section.RESTLESS, Section.GONE)))
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
-_OWED = _RUNS.where(runs.c.site_id == bindparam("site"), runs.c.record_due)
 _FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
 _SET_RUN = update(runs).where(runs.c.id == bindparam("run"))
 _STORIES = (
@@ -190,10 +189,6 @@ class History:
         """None if it has been pruned, or is damaged."""
         with self._database.reading() as connection:
             return load_picture(connection, site_id, digest)
-
-    def runs_owed_a_record(self, site_id: int) -> list[Run]:
-        with self._database.reading() as connection:
-            return [Run(**row._asdict()) for row in connection.execute(_OWED, {"site": site_id})]
 
     def mark_recorded(self, run_id: int) -> None:
         with self._database.writing() as connection:

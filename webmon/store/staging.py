@@ -48,7 +48,7 @@ _STATE_FIELDS = [each.name for each in fields(PageState)]
 # Built once: with thousands of small sites, building a statement costs more than running it.
 _SITE, _RUN = bindparam("site", type_=Integer), bindparam("run", type_=Integer)
 _SET_SITE = update(sites).where(sites.c.id == _SITE)
-_LOOSE_ENDS = select(runs.c.id, runs.c.record_due).where(
+_LOOSE_ENDS = select(runs.c.id, runs.c.started_at, runs.c.record_due).where(
     runs.c.site_id == _SITE, (runs.c.outcome == Outcome.RUNNING) | runs.c.record_due
 )
 _SITE_COLUMNS = select(*sites.c["id", "start", "name", "public", "memory", "passed_over", "troubles", "failed_runs"])
@@ -130,7 +130,7 @@ class Staging:
 
     def _begin(self, connection: Connection, start: str, arguments: dict[str, Any]) -> None:
         row = connection.execute(_SITE_ROW, self._ours).one()
-        self.owes_a_record = False
+        self.owed_records: dict[int, float] = {}  # by run: when it began
         if row.has_loose_ends:
             self._tie_up_loose_ends(connection)
             row = connection.execute(_SITE_ROW, self._ours).one()
@@ -160,7 +160,7 @@ class Staging:
     def _tie_up_loose_ends(self, connection: Connection) -> None:
         """We hold the site's lock, so any run that still seems to be going was killed."""
         loose = connection.execute(_LOOSE_ENDS, self._ours).all()
-        self.owes_a_record = any(each.record_due for each in loose)
+        self.owed_records = {each.id: each.started_at for each in loose if each.record_due}
         for dead in (each.id for each in loose if not each.record_due):
             self.queued += end_dead_run(connection, self.lock.site_id, dead)
 
@@ -275,7 +275,7 @@ class Staging:
         """A finished run becomes the baseline at one stroke, with its deliveries. Any other moves nothing."""
         finished = ending.outcome == Outcome.FINISHED
         has_changes = finished and any(ending.counts.get(change) for change in NEWS)
-        self.owes_a_record |= has_changes
+        self.owed_records |= {self.run_id: self.started_at} if has_changes else {}
         watch, standing = self.lock.watch, self._standing_after(ending)
         of_pages = ending.alerts + (self._damage.alerts if finished else [])
         self.alerts = alerts = standing.alerts(self.standing.to_tell()) + of_pages
