@@ -61,7 +61,10 @@ def test_no_subscriber_has_the_site_checked_less_for_another(site, webmon):
     assert (the_watch(webmon).plan.every, the_watch(webmon).plan.depth) == ("6h", 2)
     add(webmon, site, "cy", "--every", "0 8 * * *", "--tz", "Asia/Tokyo", "--depth", "3")
     listed = webmon("watch", "list")
-    assert "every 6h; 0 8 * * * Asia/Tokyo, depth 3" in listed and "ann@example.org  depth 2" in listed
+    assert (
+        "every 6h and at 08:00 every day (0 8 * * * Asia/Tokyo), depth 3" in listed
+        and "ann@example.org  depth 2" in listed
+    )
 
 
 def test_a_paused_subscriber_stays_paused_and_misses_nothing(site, webmon, mailbox):
