@@ -23,8 +23,8 @@ ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is not 
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("a", "e", "i", "o", "ou") for c in ("n", "ra", "st", "lle")]
 
 _NGINX = """
-daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
-events {{}}
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr; worker_rlimit_nofile 16384;
+events {{ worker_connections 8192; }}
 http {{
   access_log off; default_type text/plain; keepalive_requests 1000000;
   types {{ text/html html; text/css css; text/javascript js; image/svg+xml svg; image/png png; }}

@@ -122,3 +122,10 @@ def test_a_run_lost_with_its_node_is_run_again_elsewhere_and_nothing_twice(
         assert all("26 euros" in text for text in mailbox.take().values())
         assert (len(site.requests("/")), len(other_site.requests("/"))) == (2, 1)
         assert "hush-hush" not in "".join(each.said() for each in schedulers)
+
+        for each in schedulers:
+            each.kill()
+        other_site.pages = shop()
+        assert "is now “A spade costs 24 euros.”" in webmon("run", "--all")
+        site.pages = {"/": Answer("", 500)}
+        assert "The site is down" in webmon("run", "--all", status=1)

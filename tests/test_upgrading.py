@@ -99,7 +99,7 @@ SEVERAL = [
         (
             SEVERAL,
             [
-                "every 80m; 0 8 * * *; CRON_TZ=UTC 0 9 * * 1 Asia/Tokyo, depth 5, due",
+                "every 80m and at 08:00 every day (0 8 * * * Asia/Tokyo) and at 09:00 on Monday (0 9 * * 1 UTC), depth 5, due",
                 "bob@example.org  depth 1, keyword spade",
                 "eve@example.org  paused, keyword",
             ],

@@ -59,7 +59,7 @@ def _run(config: Config, given: dict[str, str], every_watch: bool) -> None:
                 from webmon.watching.scheduler import Scheduler
 
                 left = Scheduler(watches, nodes_of(config, given), complain).run_once()
-                status |= int(bool(left) or any(watch.failed_runs for watch in watches.all() if watch.site_id in due))
+                status |= _show_runs(database, sorted(due.keys() - set(left))) or int(bool(left))
             else:
                 from webmon.launch import launch, new_process
 
@@ -73,6 +73,22 @@ def _run(config: Config, given: dict[str, str], every_watch: bool) -> None:
         )
     worker.deliver()
     finish(worker, status)
+
+
+def _show_runs(database: "Database", sites: list[int]) -> int:
+    """Prints what other machines found, as a run here does. Gives an exit status."""
+    from webmon.report.model import build_report
+    from webmon.report.text import summary
+    from webmon.store.history import History
+    from webmon.store.rows import Outcome
+
+    history, status = History(database), 0
+    for run in filter(None, map(history.latest_run, sites)):
+        has_failed = run.outcome != Outcome.FINISHED
+        if has_failed or run.alerts or run.news:
+            show(summary(build_report(history, run, detail=False)), sys.stderr if has_failed else sys.stdout)
+        status |= has_failed
+    return status
 
 
 def _end_dead_runs(database: "Database") -> int:
