@@ -202,8 +202,7 @@ class Staging:
             return load_document(connection, self.site.id, page.document)
 
     def stage_document(self, data: bytes) -> str:
-        self._bodies[digest := document_digest(data)] = data
-        self._bytes += len(data)
+        self._stage_bytes(digest := document_digest(data), data)
         return digest
 
     def picture(self, page: PageState) -> bytes | None:
@@ -211,8 +210,7 @@ class Staging:
             return load_picture(connection, self.site.id, page.picture)
 
     def stage_picture(self, digest: str, image: bytes) -> None:
-        self._bodies[digest] = data = pack(image)
-        self._bytes += len(data)
+        self._stage_bytes(digest, pack(image))
 
     def stage_page(self, page: PageState) -> None:
         row = {name: getattr(page, name) for name in _STATE_FIELDS}
@@ -220,8 +218,7 @@ class Staging:
         self._stage(staged_pages, row)
 
     def stage_body(self, capture: Capture, displaces: bool) -> None:
-        self._bodies[capture.digest] = data = capture.packed_body
-        self._bytes += len(data)
+        self._stage_bytes(capture.digest, capture.packed_body)
         self._displaces |= displaces
 
     def stage_version(self, page: PageState) -> None:
@@ -245,6 +242,10 @@ class Staging:
             with self._database.writing() as connection:
                 self._update_run(connection, counts={**counts, "held": held})
             self._shown_at = time.monotonic()
+
+    def _stage_bytes(self, digest: str, data: bytes) -> None:
+        self._bodies[digest] = data
+        self._bytes += len(data)
 
     def _stage(self, table: Table, row: dict[str, Any]) -> None:
         self._rows[table].append(row)
@@ -275,7 +276,8 @@ class Staging:
         """A finished run becomes the baseline at one stroke, with its deliveries. Any other moves nothing."""
         finished = ending.outcome == Outcome.FINISHED
         has_changes = finished and any(ending.counts.get(change) for change in NEWS)
-        self.owed_records |= {self.run_id: self.started_at} if has_changes else {}
+        if has_changes:
+            self.owed_records[self.run_id] = self.started_at
         watch, standing = self.lock.watch, self._standing_after(ending)
         of_pages = ending.alerts + (self._damage.alerts if finished else [])
         self.alerts = alerts = standing.alerts(self.standing.to_tell()) + of_pages

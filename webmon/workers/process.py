@@ -86,10 +86,6 @@ class Worker:
             raise error
         return result
 
-    @property
-    def is_busy(self) -> bool:
-        return self._going is not None
-
     def keep_within_limits(self) -> None:
         """It is called from another thread. Time is the processor's, so that a busy machine fails no page."""
         going = self._going
