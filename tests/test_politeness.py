@@ -21,10 +21,16 @@ def test_robots_txt_and_its_crawl_delay(site, webmon):
     assert all("webmon" in asked.headers["User-Agent"] for asked in site.asked)
 
 
-@pytest.mark.parametrize("robots", [text("User-agent: *\nDisallow: /"), Answer("", 503)])
-def test_a_site_that_robots_txt_bars_is_not_read(site, webmon, robots):
-    site.pages = shop() | {"/robots.txt": robots}
-    assert "robots.txt" in webmon.crawl(site.url(), status=1).said
+@pytest.mark.parametrize("was_watched", [False, True])
+@pytest.mark.parametrize(("robots", "is_down"), [(text("User-agent: *\nDisallow: /"), False), (Answer("", 503), True)])
+def test_a_site_that_robots_txt_bars_is_not_read(site, webmon, robots, is_down, was_watched):
+    site.pages = shop()
+    if was_watched:
+        webmon.crawl(site.url())
+        site.asked.clear()
+    site.pages["/robots.txt"] = robots
+    said = webmon.crawl(site.url(), status=1).said
+    assert "robots.txt" in said and ("is down" in said) == is_down
     assert {asked.path for asked in site.asked} == {"/robots.txt"}
 
 

@@ -2,6 +2,8 @@
 
 from scrapy.exceptions import IgnoreRequest
 
+BARRED = "robots.txt bars this page"
+
 
 class Refusal(IgnoreRequest):
     """webmon itself declined to make or finish a request. The message says why."""
@@ -9,7 +11,7 @@ class Refusal(IgnoreRequest):
 
 class Barred(Refusal):
     def __init__(self) -> None:
-        super().__init__("robots.txt bars this page")
+        super().__init__(BARRED)
 
 
 class PutOff(IgnoreRequest):

@@ -31,7 +31,7 @@ async def add_sitemap_pages(crawler: Crawler, access: Access, route: Route, sche
     """They count as links of the start page. Reading stops after `most` pages."""
     origin, latecomers, notes = origin_of(route.hops[-1]), schedule.latecomers, access.status.notes
     try:
-        named = list(parse_robots(await _download(crawler, access, f"{origin}/robots.txt")).sitemaps)
+        named = parse_robots(await _download(crawler, access, f"{origin}/robots.txt")).sitemaps
     except _Failed:
         named = []
     waiting = deque(resolve(origin, each) or "" for each in named or ["/sitemap.xml"])

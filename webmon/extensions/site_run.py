@@ -33,6 +33,7 @@ from webmon.detect.rechecking import Rechecker
 from webmon.detect.site_pass import RunPages, SitePass
 from webmon.detect.stories.story import Told
 from webmon.detect.verdicts import Judge
+from webmon.failures import BARRED
 from webmon.noise.variants import Variants
 from webmon.sampling import Sampler
 from webmon.store.filling_in import fill_in, value_sources
@@ -212,6 +213,8 @@ class SiteRun:
             self.access.credentials and ("HTTP 401" in why or "sign" in (self.detector.wall or ""))
         ):
             return "The session has expired, or the sign-in failed: the site asks to be signed in to."
+        if BARRED in why:
+            return "The site's robots.txt bars webmon from the start page, so nothing is being watched."
         if failed := re.fullmatch(r"the start page failed \((step \d+ .*)\)", why):
             return f"The start page's {failed[1]}."
         if self.staging.baseline and self.staging.lock.watch and (status := re.search(r"HTTP 4(04|10)[\w ]*", why)):

@@ -3,14 +3,13 @@
 import asyncio
 from typing import Self
 
-from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webmon.content.urls import WEB_SCHEMES, likeness, origin_of
-from webmon.crawl.robots import parse_robots
+from webmon.crawl.robots import Robots, parse_robots
 from webmon.errors import describe_exception, describe_status
 from webmon.failures import Barred, Refusal
 from webmon.fetch import FETCH, Fetch, run_meta
@@ -25,7 +24,7 @@ class RobotsMiddleware:
         self._crawler = crawler
         self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
         # A string in place of the rules says why they cannot be read.
-        self._rules: dict[tuple[object, ...], asyncio.Task[Protego | str | None]] = {}
+        self._rules: dict[tuple[object, ...], asyncio.Task[Robots | str]] = {}
         self._delays: dict[str, float] = {}  # by the likeness of an origin
 
     @classmethod
@@ -52,18 +51,18 @@ class RobotsMiddleware:
             fetch.access.status.delay = self._delays.get(likeness(f"{fetch.access.origin}/"), 0)
         if isinstance(rules, str):
             raise Refusal(rules)
-        if rules and not rules.can_fetch(request.url, self._agent):
+        if not rules.allows(request.url):
             raise Barred
 
-    async def _fetch(self, origin: str, fetch: Fetch) -> Protego | str | None:
+    async def _fetch(self, origin: str, fetch: Fetch) -> Robots | str:
         try:
             response = await self._download(f"{origin}/robots.txt", fetch)
         except Exception as error:  # noqa: BLE001 - whatever stopped this would stop the page too
             return describe_exception(error)
         if response.status >= 500 or response.status == 429:
             return f"robots.txt answered {describe_status(response.status)}, which bars the site for now"
-        rules = parse_robots(response.body) if 200 <= response.status < 300 else None
-        delay = (rules and rules.crawl_delay(self._agent)) or 0
+        rules = parse_robots(response.body, self._agent) if 200 <= response.status < 300 else Robots()
+        delay = rules.delay
         if pace := self._crawler.get_downloader_middleware(PaceMiddleware):
             pace.keep_apart(origin, delay)
         if delay:

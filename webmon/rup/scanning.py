@@ -9,8 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from protego import Protego
-
+from webmon.crawl.robots import parse_robots
 from webmon.errors import WebmonError
 from webmon.store.engines import FileState
 
@@ -44,12 +43,12 @@ class Root:
         self.skipped: dict[str, str] = {}  # by path: why the last scan passed it over
         robots = top / "robots.txt"
         try:
-            self._robots = Protego.parse(robots.read_text("utf-8-sig", "replace")) if robots.exists() else None
+            self._robots = parse_robots(robots.read_bytes() if robots.exists() else b"")
         except OSError as error:
             raise WebmonError(f"{robots} cannot be read: {error.strerror}.") from None
 
     def allows(self, url: str) -> bool:
-        return self._robots is None or self._robots.can_fetch(url, "*")
+        return self._robots.allows(url)
 
     def scan(self, known: dict[str, FileState]) -> dict[str, tuple[FileState, int]]:
         """Each file's state and time. Only those whose stamp has changed are read."""

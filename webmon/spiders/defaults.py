@@ -47,7 +47,7 @@ _REFUSED = {
     "HTTPERROR_ALLOWED_CODES HTTPERROR_ALLOW_ALL": "every status gets its verdict",
     "DOWNLOAD_FAIL_ON_DATALOSS": "a body that is cut off is always an error",
     "DOWNLOAD_WARNSIZE": "the only limit on size is DOWNLOAD_MAXSIZE",
-    "ROBOTSTXT_PARSER": "robots.txt is read with Protego",
+    "ROBOTSTXT_PARSER": "robots.txt is read as RFC 9309 says",
     "COOKIES_DEBUG": "cookies are never logged",
     "FTP_USER FTP_PASSWORD FTP_PASSIVE_MODE": "give the login as auth=user:password; the mode is passive",
     "HTTPAUTH_USER HTTPAUTH_PASS HTTPAUTH_DOMAIN": "give the login as auth=user:password",
