@@ -82,12 +82,12 @@ def test_scope(site, webmon, start, arguments, expected):
     assert set(webmon.crawl(site.url(start), **arguments).verdicts) == expected
 
 
-def test_every_kind_of_link_is_followed_but_nofollow(site, webmon):
+def test_every_kind_of_link_is_followed_but_nofollow_with_a_parameter(site, webmon):
     wanted = ["/a.pdf", "/next.js", "/area", "/frame", "/hidden"]
     site.pages = {path: text(path) for path in wanted}
     site.pages["/"] = (
         '<meta name=robots content=nofollow><a href="a.pdf">1</a><a href="next.js?gclid=1">2</a><iframe src="frame"></iframe>'
-        '<map><area href="/area;jsessionid=AB12"></map><a rel="external nofollow" href="/no">3</a><a hidden href="/hidden">4</a>'
+        '<map><area href="/area;jsessionid=AB12"></map><a rel="external nofollow" href="/no?id=4">3</a><a hidden href="/hidden">4</a>'
     )
     assert set(webmon.crawl(site.url()).verdicts) == {"/", *wanted}
 

@@ -21,7 +21,7 @@ def test_no_way_leads_to_a_link_that_acts(site, webmon):
         "/header": Answer(page("<p>Soon</p>"), headers={"Refresh": "1800; url=/logout"}),
     }
     first = webmon.crawl(site.url())
-    assert "Passed over 4 links that act, 1 view of another page" in first.said
+    assert "Passed over 4 links that may act, 1 view of another page" in first.said
     assert "Passed over" not in webmon.crawl(site.url()).said
     assert asked(site) == set(site.pages)
     listed = {each["url"].removeprefix(site.origin): each["why"] for each in webmon.report("--passed-over")}

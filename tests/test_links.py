@@ -1,5 +1,7 @@
 """Which links act, which are views of other pages, and which are pages."""
 
+from html import escape
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,14 +9,18 @@ from hypothesis import strategies as st
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
 from webmon.content.readers import read
+from webmon.content.reasons import Passed, Reason
 from webmon.content.refresh import refresh_target
 from webmon.content.urls import normalise
 from webmon.crawl.actions import without_tokens
-from webmon.crawl.passing import LinkRules, Passed
+from webmon.crawl.passing import LinkRules
+from webmon.detect.pages import pack_leads, unpack_leads
 
 SITE = "https://example.org"
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 ACTIONS = f"""
+    /flush /admin/cache/clear /clear-cache /server/stop /tools/restart.php /delete-all /orders/PROJ-12/cancel /neustart
+    /unsubscribe/ann@example.org /unsubscribe/Zx81Kq0pLm /tickets/4/take
     /deletepost.php?id=4 /x?del_id=4 /user_del.php?id=3 /order/12/cancel.html /deconnexion.html /photos/delete/12/a.jpg
     /c/?action=ADD_TO_COMPARE_LIST&id=4 /jobs/12/retry /cart/change?line=1 /index.php?s=/admin/user/del/id/4 /vote/up/12
     /index.php?title=Fees&action=rollback&from=Ann /index.php?title=Fees&action=watch /w/index.php?title=A&action=purge
@@ -22,7 +28,7 @@ ACTIONS = f"""
     /?add-to-cart=12 /cart/?remove_item=ab12 /cart/add?id=4 /basket/add/12/ /checkout/cart/add/uenc/aHR0cA/product/4/
     /index.php?route=checkout/cart/remove&key=3 /index.php?option=com_users&task=user.logout /index.php?page=logout
     /orders/41/cancel /Orders/Cancel/41 /posts/9/like /posts/7/flag /Account/LogOff /users/sign_out /logout.php
-    /deleteUser.php?id=3 /comments/delete-comment/12 /notifications/mark-all-read /poll.aspx?vote=yes /subscribe
+    /deleteUser.php?id=3 /comments/delete-comment/12 /poll.aspx?vote=yes /subscribe?list=4
     /newsletter/unsubscribe/{TOKEN} /item?del=4 /viewtopic.php?t=4&watch=topic /admin.cgi?op=approve;id=2
     /x.php?id=3&sesskey=Ab12Cd34Ef /x?_wpnonce=5be1c09a7d /x?csrf_token={TOKEN} /index.php?view=x&{TOKEN}=1
     /beitrag/7/löschen /k.php?aktion=l%F6schen /k.php?aktion=loeschen /abmelden /commande/8/annuler /panier/ajouter/3
@@ -49,17 +55,23 @@ PAGES = f"""
     /index.php?action=show&id=4 /?p=12 /list?page=2 /list?start=20 /list?pageToken=CgkI4pXv9 /doc?id={TOKEN}
     /files/rules.pdf?token={TOKEN} /download?id=4&token={TOKEN} /get?Expires=19&Signature={TOKEN} /report.pdf?rev=3
     /wiki/Special:RecentChanges /wiki/Special:AllPages?from=M /login /join /noticias/alcalde-del-pueblo /news?archive=2023
+    /list?q=&page=2 /files/a.pdf?1712345678 /files/a.pdf?download /sql-reindex.html /docs/cli/flush /news/shutdown
+    /doors/flush-doors /admin/users /wiki/Restart
     /products/watch /2024/05/save-the-date /edit /services/print /index.php?view=article&id=3 /order?order=123
 """
 ONLY_WHEN_SIGNED_IN = f"""
     /vote/polling-stations /services/trash/schedule /video/12/watch /tag/vote?page=2
-    /x.php?id=3&action=frobnicate /x.php?akce=zamknout /account/close-account/delete-all /docs/4711/share?k=Ab12Cd34Ef
-    /x.php?id=3&zz={TOKEN} /docs/plan/delete /issues/4/archive /settings/reset /index.php?action=history
+    /x.php?id=3&action=frobnicate /x.php?akce=zamknout /account/close-account/delete /docs/4711/share?k=Ab12Cd34Ef
+    /x.php?id=3&zz={TOKEN} /docs/plan/delete /notifications/mark-all-read
+    /subscribe /membership/cancel /services/trash /vertrag/kuendigen /2024/05/12/vote /subscribe?lang=cy /usuario/cancelar
+    /tickets/1/?take /tickets/1/?take= /t?id=4&mine /list?page=2&zorp /files/a.pdf?zorp
+   /issues/4/archive /settings/reset /index.php?action=history
 """
 
 
 def why(path, signed_in=False, start="/", allow=(), allow_actions=()):
-    return LinkRules(SITE + start, signed_in, allow, allow_actions).why_passed(normalise(SITE + path))
+    reason = LinkRules(SITE + start, signed_in, allow, allow_actions).why_passed(normalise(SITE + path))
+    return reason and reason.kind
 
 
 @pytest.mark.parametrize("signed_in", [False, True])
@@ -80,7 +92,7 @@ def test_under_a_sign_in_doubt_means_no():
 def test_allow_brings_back_views_and_only_allow_actions_or_the_start_an_action():
     assert {why(path, allow=["."]) for path in VIEWS.split()} == {None}
     assert {why(path, allow=["."]) for path in ACTIONS.split()} == {Passed.ACTION}
-    assert why("/orders/41/cancel", allow_actions=["/cancel$"]) is why("/subscribe", start="/subscribe") is None
+    assert why("/orders/41/cancel", allow_actions=["/cancel$"]) is why("/vote?id=1", start="/vote?id=1") is None
     assert why("/orders/41/delete", allow_actions=["/cancel$"]) == Passed.ACTION
     assert why("/w?title=A&action=history&offset=20", start="/w?title=A&action=history") is None
     assert why("/w?title=B&action=history", start="/w?title=A&action=history") == Passed.VIEW
@@ -117,7 +129,7 @@ def leads(markup, signed_in=False):
     ],
 )
 def test_markup_shows_a_button(link):
-    assert leads(link).links == () and leads(link).buttons == (SITE + "/x/9",)
+    assert leads(link).links == () and [*leads(link).buttons] == [SITE + "/x/9"]
     assert leads(link + '<a href="/x/9">The post</a>').links == (SITE + "/x/9",)
 
 
@@ -125,7 +137,70 @@ def test_labels_count_for_more_under_a_sign_in():
     links = '<a href="/exit">Sign out</a> <a href="/m?n=3">Delete this message</a>'
     pages = '<a href="/w?title=Vote">Vote</a> <a href="/x/9" data-method="get">Why we cancel so few of our orders</a>'
     assert len(leads(links + pages).links) == 4
-    assert leads(links + pages, signed_in=True).buttons == (SITE + "/exit", SITE + "/m?n=3")
+    assert [*leads(links + pages, signed_in=True).buttons] == [SITE + "/exit", SITE + "/m?n=3"]
+
+
+def held_for(link, signed_in):
+    return next((Reason[name] for name in leads(link, signed_in).buttons.values()), None)
+
+
+@pytest.mark.parametrize(
+    ("link", "reason"),
+    [
+        ('<a href="/t/1/?who=7"><button>Mine</button></a>', Reason.BUTTON),
+        ('<button><a href="/t/1/?who=7">Mine</a></button>', Reason.BUTTON),
+        ('<a class="ui-button" href="/t?n=7">Meins</a>', Reason.BUTTON),
+        ('<a role="button" href="/t/1/zorp/">Zorp</a>', Reason.BUTTON),
+        ('<a href="/t/1/?who=7" title="Ota käsittelyyn"><i class=hand></i></a>', Reason.BUTTON),
+        ('<a href="/t/1/zorp">✖</a>', Reason.BUTTON),
+        ('<a href="/t/1/?who=7" title="Click to assign this ticket to me">Me</a>', Reason.LABEL),
+        ('<a href="/t?n=7" aria-label="Ticket übernehmen">Ich</a>', Reason.LABEL),
+        ('<a href="/t?n=7" aria-labelledby="x">Me</a><span id=x>Close this ticket</span>', Reason.LABEL),
+        ('<a href="/t/1/x"><svg><title>Lock it</title></svg> 3</a>', Reason.LABEL),
+        ('<a href="/t/1/?who=7">Assign to me</a>', Reason.LABEL),
+        ('<a href="/t/1/x" title="このチケットを削除します">x</a>', Reason.LABEL),
+        ('<a class=btn href="/list?page=2">Next</a>', None),
+        ('<a class=btn href="/t/1/">Open</a>', None),
+        ('<a class=btn href="/t/1/details">More</a>', None),
+        ('<a class=btn href="/files/a.pdf?v=2">Get it</a>', None),
+        ('<a href="/photo.php?id=4"><img src=/4.jpg></a>', None),
+        ('<a href="/t/4" title="Bug 4: cannot delete a user (new)">#4</a>', None),
+        ('<a href="/t/4" title="Close the gate">Close the gate</a>', None),
+        ('<a href="/?action=show&task=t&n=4">Take out the bins</a>', None),
+    ],
+)
+def test_signed_in_a_link_must_look_like_plain_navigation(link, reason):
+    assert (held_for(link, signed_in=True), held_for(link, signed_in=False)) == (reason, None)
+
+
+def test_a_pager_drawn_as_buttons_may_repeat_its_listings_parameters():
+    markup = b'<a class=btn href="?status=open&page=2">2</a><a class=btn href="?status=open&zorp=1">Zorp</a>'
+    found = read(Capture(SITE + "/list?status=open", 200, "text/html", markup), Filters(signed_in=True))
+    assert found.links == (SITE + "/list?status=open&page=2",) and len(found.buttons) == 1
+
+
+@pytest.mark.parametrize(
+    ("address", "reason"),
+    [
+        *((each, None) for each in "/terms /?page_id=12 /index.php?id=12 /node/12 /list?page=2 /2024/05/12/a".split()),
+        *((each, Reason.LABEL) for each in "/x/9 /x.php?id=9 /?id=9&x=1 /node/9/x /?x=9".split()),
+    ],
+)
+def test_signed_out_a_plain_address_is_a_page_whatever_its_label_or_rel(address, reason):
+    assert held_for(f'<a href="{address}" class=btn rel=nofollow>Subscribe</a>', signed_in=False) == reason
+    assert held_for(f'<a href="{address}" rel=nofollow>Terms</a>', signed_in=False) == (reason and Reason.NOFOLLOW)
+    assert held_for(f'<a href="{address}" rel=nofollow>Terms</a>', signed_in=True) == Reason.NOFOLLOW
+
+
+@given(st.lists(st.tuples(st.text(max_size=9), st.sampled_from(["", "data-post", "rel=nofollow"]), st.booleans())))
+def test_labels_and_reasons_come_back_from_the_store_as_they_were(links):
+    markup = "".join(
+        f"{'<nav>' * in_menu}<a href=/x/{at} {more}>{escape(label)}</a></nav>"
+        for at, (label, more, in_menu) in enumerate(links)
+    )
+    found = leads(markup)
+    assert unpack_leads(pack_leads(found)) == found
+    assert found.menu == tuple(f"{SITE}/x/{at}" for at, (_, _, in_menu) in enumerate(links) if in_menu)
 
 
 @pytest.mark.parametrize(

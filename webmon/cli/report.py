@@ -12,6 +12,7 @@ from webmon.report.styled import show
 if TYPE_CHECKING:
     from webmon.report.model import Report
     from webmon.store.history import History
+    from webmon.store.rows import PassedLink
 
 
 class Format(StrEnum):
@@ -69,12 +70,12 @@ def print_report(
         sys.stdout.buffer.write(records.record_of(history, report.run.id, report.run.start))
 
 
-def _list_passed_over(passed: dict[str, str], format: Format) -> None:
-    from webmon.report import text
+def _list_passed_over(passed: "list[PassedLink]", format: Format) -> None:
+    from webmon.report.passed_over import listing
 
     if format == Format.TEXT:
-        show(text.passed_over(passed), sys.stdout)
+        show(listing(passed), sys.stdout)
     elif format == Format.JSON:
-        print(json.dumps([{"url": url, "why": why} for url, why in passed.items()], indent=2))
+        print(json.dumps([link._asdict() for link in passed], indent=2))
     else:
         raise WebmonError("--passed-over is written as text or json.")

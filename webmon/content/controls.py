@@ -1,4 +1,4 @@
-"""Tells from its markup that a link is really a button."""
+"""Reads a link's label, and tells from its markup that it may be more than a way to a page."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,12 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from webmon.content.verbs import COMMANDS, TRANSITIVE, words_of
+from webmon.content.address import Address, is_download
+from webmon.content.document import visible
+from webmon.content.reasons import Reason
+from webmon.content.verbs import AFTER_A_NUMBER, COMMANDS, TRANSITIVE, words_of
+
+Attributes = Mapping[str, str | None]
 
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "data-http-method", "up-method")
 _SCRIPTED = frozenset(
@@ -16,25 +21,62 @@ _SCRIPTED = frozenset(
 )
 _TELLING = _SCRIPTED | {*_METHODS, "onclick"}
 _ASKS_FIRST = re.compile(r"confirm\w*\s*\(|\.submit\s*\(", re.IGNORECASE)
-_NAMES_A_THING = re.compile(r"\?|/\d+(?:/|$)")
-_names_a_thing = lru_cache(maxsize=4_096)(_NAMES_A_THING.search)  # most links are on every page
+_BUTTON_CLASS = re.compile(r"btn|button", re.IGNORECASE)
+_BUTTONS = "button,input[type=button i],input[type=submit i],input[type=image i],.btn,.button"
 _TITLE = re.compile(r"(?:[?&](?:title|id|tag)=|/wiki/|/(?:index|doku)\.php/)([^&?]+)$")
-_LONGEST_LABEL = 60  # characters
-_MOST_WORDS = 4
+_A_LETTER = re.compile(r"\w")
+_VERBS = COMMANDS | TRANSITIVE | AFTER_A_NUMBER
+_UNSPACED_VERBS = tuple(verb for verb in _VERBS if verb >= "\u0e00")  # Thai, Chinese, Japanese and Korean
+_LONGEST_LABEL = 80  # characters
+_MOST_WORDS = 4  # in a label that is an order
+
+_parsed = lru_cache(maxsize=4_096)(Address.parse)  # most links are on every page
 
 
-def is_button(node: LexborNode, attributes: Mapping[str, str | None], address: str, signed_in: bool) -> bool:
+def label_of(node: LexborNode, attributes: Attributes) -> str:
+    """What a reader would call the link: its text, or else its tooltip."""
+    label = " ".join(node.text().split())
+    if not _A_LETTER.search(label):
+        label = next(iter(_tooltips(node, attributes)), label)
+    label = visible(label)
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+
+
+def _tooltips(node: LexborNode, attributes: Attributes) -> list[str]:
+    """Its titles and accessible names, and those of the icons in it."""
+    said = [attributes.get("aria-label"), attributes.get("title"), attributes.get("alt")]
+    for name in (attributes.get("aria-labelledby") or "").split()[:3]:
+        if re.fullmatch(r"[\w:.-]+", name) and (named := node.parser.css_first(f'[id="{name}"]')):
+            said.append(named.text())
+    for inner in node.css("[alt],[title],[aria-label],title,input"):
+        said += (
+            [inner.text()] if inner.tag == "title" else map(inner.attrs.get, ("aria-label", "alt", "title", "value"))
+        )
+    return list(dict.fromkeys(tidy for each in said if each and (tidy := " ".join(each.split()))))
+
+
+def why_held(node: LexborNode, attributes: Attributes, url: str, page: str, signed_in: bool) -> Reason | None:
+    """Says why the link to `url` on `page` is not to be followed, if its markup gives a reason."""
     if not _TELLING.isdisjoint(attributes) and _is_scripted(attributes):
-        return True
-    if not (signed_in or _names_a_thing(address)):
-        return False
-    labels = [node.text().strip(), attributes.get("title"), attributes.get("aria-label")]
-    if not labels[0] and (icon := node.css_first("img[alt]")):
-        labels.append(icon.attrs.sget("alt"))
-    return any(_is_an_order(label, address, signed_in) for label in labels if label and len(label) <= _LONGEST_LABEL)
+        return Reason.SCRIPTED
+    address = _parsed(url)
+    if not signed_in and address.is_plain:
+        return None
+    if node.tag in ("a", "area"):
+        text, tooltips = " ".join(node.text().split()), _tooltips(node, attributes)
+        if any(_is_an_order(each, each != text, address, signed_in) for each in (text, *tooltips)):
+            return Reason.LABEL
+        if (
+            signed_in
+            and _says_more_than_where(address, _parsed(page))
+            and _is_a_button(node, attributes, text, address)
+        ):
+            return Reason.BUTTON
+    is_nofollow = "nofollow" in (attributes.get("rel") or "").lower().split()
+    return Reason.NOFOLLOW if is_nofollow and (signed_in or not is_download(address)) else None
 
 
-def _is_scripted(attributes: Mapping[str, str | None]) -> bool:
+def _is_scripted(attributes: Attributes) -> bool:
     return (
         not _SCRIPTED.isdisjoint(attributes)
         or any((attributes.get(name) or "get").lower() != "get" for name in _METHODS)
@@ -42,15 +84,36 @@ def _is_scripted(attributes: Mapping[str, str | None]) -> bool:
     )
 
 
-def _is_an_order(label: str, address: str, signed_in: bool) -> bool:
-    words = words_of(label)
-    if not 0 < len(words) <= _MOST_WORDS:
+def _says_more_than_where(address: Address, page: Address) -> bool:
+    """Whether it has a parameter besides a page number and those of the page that it is on, or a word after an id."""
+    inherited = page.parameters if page.segments == address.segments else ()
+    has_more = any(pair not in inherited for pair in address.unpaged) or address.has_a_word_after_an_id
+    return has_more and not is_download(address)
+
+
+def _is_a_button(node: LexborNode, attributes: Attributes, text: str, address: Address) -> bool:
+    """An icon with no words is one, in whatever language. A thumbnail of the thing that the address names is not."""
+    if attributes.get("role") == "button" or _BUTTON_CLASS.search(attributes.get("class") or ""):
+        return True
+    if node.css_first(_BUTTONS) or (node.parent and node.parent.tag == "button"):
+        return True
+    is_an_icon = node.tag == "a" and not _A_LETTER.search(text)
+    return is_an_icon and not (address.only_names_a_thing and node.css_first("img"))
+
+
+def _is_an_order(label: str, is_tooltip: bool, address: Address, signed_in: bool) -> bool:
+    """The less the address leaves room for an order, the more the label must be one: a ticket may have any title."""
+    if not (words := words_of(label[:200])):
         return False
-    phrase = "".join(words)
-    if (title := _TITLE.search(address)) and words_of(unquote(title[1]).rpartition(":")[2]) == words:
+    if (title := _TITLE.search(address.url)) and words_of(unquote(title[1]).rpartition(":")[2]) == words:
         return False  # a wiki's link to its article of that name
+    phrase, ends = "".join(words), {words[0], words[-1], "".join(words[:2])}
     if phrase in COMMANDS:
         return True
-    if not (signed_in and _names_a_thing(address)):
+    if not (signed_in and address.has_an_object) or not (is_tooltip or len(words) <= _MOST_WORDS):
         return False
-    return phrase in TRANSITIVE or not COMMANDS.isdisjoint((words[0], words[-1], "".join(words[:2])))
+    if address.only_names_a_thing:
+        return phrase in _VERBS or not (_VERBS if is_tooltip else COMMANDS).isdisjoint(ends)
+    return not _VERBS.isdisjoint({phrase, *ends, *(words if is_tooltip else ())}) or (
+        not phrase.isascii() and any(verb in phrase for verb in _UNSPACED_VERBS)
+    )

@@ -4,10 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from w3lib.encoding import html_encoding
@@ -38,8 +39,10 @@ class Leads(NamedTuple):
 
     links: tuple[str, ...] = ()
     assets: tuple[str, ...] = ()
-    buttons: tuple[str, ...] = ()
+    buttons: Mapping[str, str] = MappingProxyType({})
     wording: str = ""
+    labels: Mapping[str, str] = MappingProxyType({})
+    menu: tuple[str, ...] = ()
 
 
 class Form(StrEnum):
@@ -123,7 +126,11 @@ class Document:
     opaque_size: int | None = None  # set for a file that is compared by its bytes
     selected: bool | None = None  # whether `select` matched; None without one
     assets: tuple[str, ...] = ()  # embedded images, if they are asked for
-    buttons: tuple[str, ...] = ()  # links that act, by their markup; they are not among `links`
+    buttons: dict[str, str] = field(
+        default_factory=dict
+    )  # links that their markup holds back, each with its Reason's name
+    labels: dict[str, str] = field(default_factory=dict)  # of the links and buttons that have one
+    menu: tuple[str, ...] = ()  # those of them that stand in a menu
     entries: tuple[Entry, ...] = ()
     asks_for_password: bool = False  # like the next, it is noted only for a run that is signed in
     offers_to_log_out: bool = False
@@ -190,7 +197,7 @@ class Document:
 
     @property
     def leads(self) -> Leads:
-        return Leads(self.links, self.assets, self.buttons, self.wording if self.links else "")
+        return Leads(self.links, self.assets, self.buttons, self.wording if self.links else "", self.labels, self.menu)
 
     @cached_property
     def extent(self) -> tuple[int, int]:

@@ -7,9 +7,9 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webmon.content.anchors import read_anchors, unmask
 from webmon.content.blocks import Block, Place, Region
 from webmon.content.challenge import LOG_OUT
-from webmon.content.controls import is_button
 from webmon.content.document import Document, visible
 from webmon.content.filters import Filters
 from webmon.content.html_values import read_values
@@ -28,7 +28,6 @@ _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "d
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 TRAILS = ".dokuwiki .breadcrumbs .trace"  # of the pages last visited in a session, which are our own visits
-_MASKED_MAIL = "/cdn-cgi/l/email-protection"
 
 
 def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
@@ -73,7 +72,7 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
     forward = _refresh_target(tree, link, url)
     for trail in tree.css(TRAILS) if filters.signed_in else ():
         trail.decompose()
-    anchors, buttons = _anchors(tree, link, filters.signed_in)
+    anchors = read_anchors(tree, link, url, filters.signed_in)
     asks_for_password = filters.signed_in and tree.css_first("input[type=password i]") is not None
     controls = tree.css("a,button,form") if filters.signed_in else ()
     offers_to_log_out = any(map(_logs_out, controls))
@@ -85,7 +84,7 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
     opening = [_title(tree) if filters.ignore else title, f"Refreshes to <{forward[0]}>" if forward else ""]
     _name_icons(tree)
     remove_unseen(tree, keep=selection.nodes)
-    for node, shown, _ in anchors:
+    for node, shown in anchors.shown:
         if shown and node.tag == "a":
             node.insert_child(f" <{shown}>")
         elif shown:
@@ -100,12 +99,14 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
         parts = [*map(_as_markup, filter(None, opening)), (tree.root and tree.root.html) or ""]
     outline = Document(
         lines=[],
-        links=tuple(dict.fromkeys(address for _, _, address in anchors if address)),
+        links=tuple(anchors.links),
         title=title,
         forward=forward[1] if forward else None,
         stamped=stamped,
         assets=assets,
-        buttons=tuple(dict.fromkeys(buttons)),
+        buttons=anchors.buttons,
+        labels=anchors.labels,
+        menu=tuple(anchors.menu),
         asks_for_password=asks_for_password,
         offers_to_log_out=offers_to_log_out,
         selected=selection.matched if any(each.css or each.xpath for each in filters.selectors) else None,
@@ -148,30 +149,6 @@ def _refresh_target(tree: LexborHTMLParser, link: LinkResolver, url: str) -> tup
     return target if target and target[0] and target[1] != url else None
 
 
-def _anchors(
-    tree: LexborHTMLParser, link: LinkResolver, signed_in: bool
-) -> tuple[list[tuple[LexborNode, str, str | None]], list[str]]:
-    """Each link's node, its target as shown and the address to follow; and the addresses of those that are buttons."""
-    found: list[tuple[LexborNode, str, str | None]] = []
-    buttons = []
-    for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
-        attributes = node.attributes
-        reference = attributes.get("href") or attributes.get("src")
-        if not reference:
-            continue
-        if _MASKED_MAIL in reference:
-            address = _unmask(reference.partition("#")[2])
-            found.append((node, address and link(f"mailto:{address}")[0], None))
-            continue
-        shown, target = link(reference)
-        rel = attributes.get("rel")
-        if target and is_button(node, attributes, target, signed_in):
-            buttons.append(target)
-            target = None
-        found.append((node, shown, None if rel and "nofollow" in rel.lower().split() else target))
-    return found, buttons
-
-
 def _logs_out(node: LexborNode) -> bool:
     said = node.attrs.sget("action") if node.tag == "form" else f"{node.attrs.sget('href')} {node.text()[:40]}"
     return re.search(LOG_OUT, said, re.IGNORECASE) is not None
@@ -184,15 +161,6 @@ def _images(tree: LexborHTMLParser, link: LinkResolver) -> tuple[str, ...]:
 
 def _is_tracking_pixel(node: LexborNode) -> bool:
     return {node.attrs.get("width"), node.attrs.get("height")} <= {"0", "1", "2"}
-
-
-def _unmask(code: str) -> str:
-    """Cloudflare hides an address by XOR with a first byte that differs on every request."""
-    try:
-        key, *masked = bytes.fromhex(code)
-    except ValueError:
-        return ""
-    return bytes(byte ^ key for byte in masked).decode(errors="replace")
 
 
 def _stamped(tree: LexborHTMLParser) -> frozenset[str]:
@@ -216,7 +184,7 @@ def _spell_out(tree: LexborHTMLParser, link: LinkResolver) -> None:
         if node.tag in ("xmp", "plaintext"):  # their text is not escaped when serialised
             node.replace_with(f" {node.text()} ")
         elif code := node.attrs.get("data-cfemail"):
-            node.inner_html = _as_markup(_unmask(code))
+            node.inner_html = _as_markup(unmask(code))
         else:
             (node.first_child or node).insert_before("~~")
             node.insert_child("~~")

@@ -15,7 +15,7 @@ _BULK = ("lines", "headings")
 _WORKED_OUT = ("checksum", "wording", "size", "extent")
 _KEPT = [each.name for each in fields(Document) if each.name not in (*_BULK, "find_places")]
 _FROM_JSON: dict[str, Any] = {
-    **dict.fromkeys(("links", "assets", "buttons", "offers", "technical", "extent"), tuple),
+    **dict.fromkeys(("links", "assets", "menu", "offers", "technical", "extent"), tuple),
     **dict.fromkeys(("stamped", "named"), frozenset),
     "entries": lambda entries: tuple(map(Entry._make, entries)),
     "values": lambda values: {name: Reading(*each) for name, each in values.items()},

@@ -76,10 +76,34 @@ TOPICS_TOO = vocabulary("del sil vote voter votar vota trash restore wipe erase 
 AFTER_A_NUMBER = vocabulary("""
     flag pin bookmark spam thank thanks move complete done stop run retry kill abort shutdown resolve deny withdraw
     enrol enroll unenrol unenroll rsvp pay reorder promote flush buy kaufen acheter comprar acquista купить storno
+    assign unassign take steal claim hold unhold mark zuweisen übernehmen schließen assigner attribuer fermer
+    asignar cerrar atribuir fechar assegna chiudi toewijzen sluiten przypisz zamknij назначить закрыть
 """)
 
 # As often nouns, so they count only under a sign-in, or as what a script is told to do.
 NOUNS_TOO = vocabulary("watch block star rate install")
+
+# They run a system, so they count even where nobody is signed in: an intranet may have no sign-in.
+SYSTEM_COMMANDS = vocabulary("""
+    flush purge restart reboot shutdown power-off reindex rebuild factory-reset
+    neustart neustarten herunterfahren redémarrer reiniciar riavvia herstarten перезагрузить 重启 再起動 재시작
+""")
+
+# What makes any other order one that runs a system, as in /cache/clear.
+SYSTEM_PARTS = vocabulary("admin all cache caches database db log logs queue server system")
+
+# What a script is told to do, or is called, when it only shows something.
+READING = vocabulary("""
+    show view read list listing display index detail details get download browse search page article category
+    topic thread forum post item product profile home news faq help about contact calendar feed rss default
+    anzeigen ansehen zeigen liste voir afficher lire ver mostrar listar mostra visualizza bekijk toon pokaż
+""")
+
+# Parameters that say what a script is to do.
+DISPATCHERS = vocabulary("""
+    action act do cmd command op operation task func function method exec submit veaction
+    aktion acción ação azione actie akcja akce işlem aksi действие
+""")
 
 # What a command is applied to.
 THINGS = vocabulary("""

@@ -3,29 +3,32 @@
 import re
 from collections.abc import Collection
 
+from webmon.content.address import (
+    IMAGE,
+    PAGE_NUMBER,
+    Address,
+    is_dispatcher,
+    is_download,
+    is_id,
+    reads,
+    without_ending,
+    without_script_ending,
+)
+from webmon.content.reasons import Reason
 from webmon.content.urls import origin_of
 from webmon.content.verbs import (
     AFTER_A_NUMBER,
     COMMANDS,
     NOUNS_TOO,
+    SYSTEM_COMMANDS,
+    SYSTEM_PARTS,
     THINGS,
     TOPICS_TOO,
     TRANSITIVE,
     vocabulary,
     words_of,
 )
-from webmon.crawl.address import Address, is_id, without_script_ending
 
-# Parameters that say what a script is to do.
-DISPATCHERS = vocabulary("""
-    action act do cmd command op operation task func function method exec submit veaction
-    aktion acción ação azione actie akcja akce işlem aksi действие
-""")
-_READING = vocabulary("""
-    show view read list listing display index detail details get download browse search page article category
-    topic thread forum post item product profile home news faq help about contact calendar feed rss default
-    anzeigen ansehen zeigen liste voir afficher lire ver mostrar listar mostra visualizza bekijk toon pokaż
-""")
 # Parameters whose value names a subject, which may be any word.
 _SUBJECTS = vocabulary("q s query search keyword keywords term title tag tags topic category cat name id slug article")
 _ROUTES = vocabulary("r route path page p q url controller")
@@ -49,10 +52,6 @@ _NAMES_A_THING = re.compile(
     re.IGNORECASE,
 )
 _NAMED_BY_TOKEN = re.compile(r"[0-9a-f]{32}")
-_SIGNED = re.compile(r"signature|expires|x-(?:amz|goog)-.*", re.IGNORECASE)
-_IMAGE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico)$", re.IGNORECASE)
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|epub|zip|gz|7z|mp[34])$", re.IGNORECASE)
-_DOWNLOADS = vocabulary("download downloads dl file files attachment attachments getfile feed rss atom")
 # Requests that change something though no word of theirs says so.
 _PLATFORM_ACTIONS = re.compile(
     r"/wp-admin/(?:post|post-new|customize|site-editor|press-this|upgrade|update-core|update)\.php|/wp-cron\.php"  # WordPress
@@ -71,32 +70,57 @@ _ARTICLES = vocabulary("""
     news blog blogs article articles press legal stories opinion nachrichten actualites noticias t threads questions
     collections products
 """)
+_FOLDERS_OF_TEXTS = _MANUALS | _INDEXES | _ARTICLES | {"index.php", "doku.php"}
+_SYSTEM_VERBS = SYSTEM_COMMANDS | vocabulary(
+    "clear reset empty delete wipe drop truncate stop start kill reload refresh"
+)
 _CHOICES = ("up", "down", "yes", "no", "all")
-_NO_OBJECT = vocabulary("page paged start offset lang language locale hl")
-_PAGE_ENDING = re.compile(r"\.(?:[sx]?html?|jsf)$", re.IGNORECASE)
 _JOINED = re.compile(r"(delete|del|remove|cancel|destroy|approve|ban)(\w+?)s?")
-_READS = re.compile(r"(?:view|show|list|read|display|get)\w*")
 _LOG_OUT = re.compile(r"log[ _-]?(?:out|off)(?![a-z])|sign[ _-]?(?:out|off)(?![a-z])", re.IGNORECASE)
 
 
-def has_verb(address: Address, signed_in: bool) -> bool:
-    """Under a sign-in, doubt counts as well."""
-    return (
-        _path_has_verb(
-            address.segments, any(name.lower() not in _NO_OBJECT for name, _ in address.parameters), signed_in
-        )
+def why_it_acts(address: Address, signed_in: bool, is_a_link: bool = True) -> Reason | None:
+    """Signed out, we can do little that any visitor could not, so a link with a plain address may have any verb."""
+    if _PLATFORM_ACTIONS.search(address.url):
+        return Reason.PLATFORM
+    if _runs_a_system(address):
+        return Reason.SYSTEM
+    if is_a_link and not signed_in and address.is_plain:
+        # A run may have a session all the same, which a redirect gave it.
+        leaves = any("".join(words_of(without_ending(each))) in _LEAVING for each in address.segments[-1:])
+        return Reason.VERB if leaves and not _is_an_article(address) else None
+    has_verb = (
+        _path_has_verb(address.segments, bool(address.unpaged), signed_in)
         or any(_parameter_has_verb(name, value, signed_in) for name, value in address.parameters)
-        or _PLATFORM_ACTIONS.search(address.url) is not None
         or (signed_in and _LOG_OUT.search(address.url, len(origin_of(address.url))) is not None)
     )
+    return Reason.VERB if has_verb else None
 
 
-def has_unknown_order(address: Address) -> bool:
-    """Whether a script is told to do something that is not plainly reading, in whatever language."""
-    return any(
-        value and not value.isdecimal() and _is_dispatcher(words_of(name)) and not _reads(words_of(value))
-        for name, value in address.parameters
-    )
+def _runs_a_system(address: Address) -> bool:
+    if not (address.segments and (words := words_of(without_script_ending(address.segments[-1])))):
+        return False
+    orders = {"".join(words)} if len(words) > 2 or SYSTEM_PARTS.isdisjoint(words) else {*words}
+    is_of_a_part = len(orders) > 1 or not SYSTEM_PARTS.isdisjoint(each.lower() for each in address.segments[-2:-1])
+    verbs = _SYSTEM_VERBS if is_of_a_part else SYSTEM_COMMANDS
+    return not verbs.isdisjoint(orders) and not _is_an_article(address)
+
+
+def _is_an_article(address: Address) -> bool:
+    return any(folder.lower() in _FOLDERS_OF_TEXTS for folder in address.segments[:-1])
+
+
+def why_doubtful(address: Address, typed: Collection[tuple[str, str]]) -> Reason | None:
+    """What keeps an address from being plain navigation, in whatever language. It counts under a sign-in."""
+    given = [pair for pair in address.parameters if pair not in typed]
+    if any(value and not value.isdecimal() and is_dispatcher(name) and not reads(value) for name, value in given):
+        return Reason.UNKNOWN_ORDER
+    bare = [name for name, value in given if not value]
+    if is_download(address):  # as in ?download, or a version's number
+        bare = [name for name in bare if not (name.isdecimal() or reads(name))]
+    elif any(PAGE_NUMBER.fullmatch(f"{name}={value}".lower()) for name, value in given):
+        bare = [name for name in bare if f"{name}=" not in address.url]  # a pager repeats a form's empty boxes
+    return Reason.NO_VALUE if bare else None
 
 
 def has_token(address: Address, signed_in: bool, typed: Collection[tuple[str, str]]) -> bool:
@@ -130,24 +154,6 @@ def _is_token(name: str, value: str, signed_in: bool) -> bool:
     return _UNBROKEN_RANDOM.fullmatch(value) is not None and not _NAMES_A_THING.search(name)
 
 
-def is_download(address: Address) -> bool:
-    names = [*address.segments[-1:], *(value for _, value in address.parameters)]
-    orders = [value for name, value in address.parameters if _is_dispatcher(words_of(name))]
-    return (
-        any(_DOCUMENT.search(name) or _IMAGE.search(name) for name in names)
-        or any(_SIGNED.fullmatch(name) for name, _ in address.parameters)
-        or any(without_script_ending(each).lower() in _DOWNLOADS for each in [*address.segments, *orders])
-    )
-
-
-def _is_dispatcher(name: list[str]) -> bool:
-    return bool(name) and name[-1] in DISPATCHERS
-
-
-def _reads(words: list[str]) -> bool:
-    return any(word in _READING or _READS.fullmatch(word) for word in words)
-
-
 def _words(text: str) -> list[str]:
     """Splits text into words, taking the likes of `deletepost` apart too."""
     words = words_of(text)
@@ -163,7 +169,7 @@ def _parameter_has_verb(name: str, value: str, signed_in: bool) -> bool:
         return _path_has_verb([each for each in re.split(r"[/.]", route) if each], True, signed_in)
     if key in COMMANDS or key in TRANSITIVE or (signed_in and key in NOUNS_TOO) or _is_order(named, COMMANDS):
         return True
-    if _is_dispatcher(named):
+    if is_dispatcher(name):
         return phrase in _ANY_VERB or not COMMANDS.isdisjoint(said) or not TRANSITIVE.isdisjoint(said[:1] + said[-1:])
     if key in ("a", "mode"):
         return phrase in COMMANDS or phrase in TRANSITIVE or _is_order(said, COMMANDS)
@@ -194,18 +200,18 @@ def _segment_has_verb(segments: list[str], at: int, has_query: bool, signed_in: 
     """The less a word says by itself, the more must stand around it."""
     name = without_script_ending(segments[at])
     is_script, is_file = name != segments[at], "." in name
-    words = _words(_PAGE_ENDING.sub("", name))
+    words = _words(without_ending(name))
     phrase, is_compound = "".join(words), _is_order(words, COMMANDS)
     if not (is_compound or phrase in _ANY_VERB or phrase == "archive"):
         return False
     folders, later = [segment.lower() for segment in segments[:at]], segments[at + 1 :]
     parent = folders[-1] if folders else ""
     after_id = is_id(parent)
-    before_id = any(is_id(_PAGE_ENDING.sub("", each)) for each in later[:2]) and later[0] != "page"
+    before_id = any(is_id(without_ending(each)) for each in later[:2]) and later[0] != "page"
     has_object = after_id or before_id or (has_query and not later)
     in_manual = not _MANUALS.isdisjoint(folders)
     is_article = parent in ("wiki", "doku.php") or (parent == "index.php" and not later and name[0].isupper())
-    if later and _IMAGE.search(later[-1]) and not before_id:
+    if later and IMAGE.search(later[-1]) and not before_id:
         return False
     if is_file and not (has_object or phrase in _LEAVING):  # delete.html is a document, unless one is signed in
         return signed_in and phrase in COMMANDS and not in_manual

@@ -2,8 +2,12 @@
 
 import shlex
 
+from webmon.content.reasons import Passed, Reason
+from webmon.crawl.actions import without_tokens
 from webmon.crawl.schedule import Schedule
-from webmon.report.text import counted, passed_over_line
+from webmon.report.passed_over import in_menus, menu_line, summary_line
+from webmon.report.text import counted
+from webmon.store.rows import UNLINKED, Alert
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ods", ".odt", ".csv")
 
@@ -21,12 +25,25 @@ def coverage_notes(schedule: Schedule, dropped: int, is_baseline: bool) -> list[
     if not is_baseline:
         return notes
     if schedule.passed_over:
-        notes.append(passed_over_line(schedule.passed_over))
+        notes.append(summary_line(schedule.passed_over))
+    if menu := in_menus(schedule.passed_over):
+        notes.append(menu_line(menu))
     if beyond := list(schedule.frontier.past_the_depth()):
         notes.append(_depth_note(beyond, schedule.reach.depth_limit))
     if largest := schedule.duplicates.largest():
         notes.append(f"{largest[1]:,} pages mostly say what others say. To drop them: --deny {shlex.quote(largest[0])}")
     return notes
+
+
+def dropped_alerts(dropped: list[tuple[int, str, Reason]]) -> list[Alert]:
+    """Signed in, a mere doubt stops a page from being watched, so its subscribers must hear of that."""
+    doubted = [(depth, url, why) for depth, url, why in dropped if why.kind is Passed.ACTION]
+    if not doubted:
+        return []
+    depth, url, why = min(doubted)
+    more = f" The same goes for {counted(len(doubted) - 1, 'more page')}." if doubted[1:] else ""
+    said = f"it is no longer checked, because its link may act: {why}.{more} See: webmon report --passed-over"
+    return [Alert(without_tokens(url), depth, UNLINKED, said)]
 
 
 def _depth_note(beyond: list[str], limit: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from webmon.content.reasons import Reason
 from webmon.crawl.access import RunStatus, ServerClock
 from webmon.crawl.schedule import Schedule
 from webmon.detect.detector import Detector
@@ -29,7 +30,9 @@ class Dispatcher:
         self._to_release: deque[str] = deque()
         self._sought_unlinked = False
         self.left_unread = 0  # visits that another component dropped, as delta mode does
-        self.dropped = 0  # stored pages that are now passed over
+        self.dropped: list[
+            tuple[int, str, Reason]
+        ] = []  # the depth and address of each stored page that is now passed over
 
     @property
     def pending(self) -> int:
@@ -112,7 +115,8 @@ class Dispatcher:
             if why := frontier.why_dropped(known.url):
                 frontier.passed.note(known.url, why)
                 recorder.retire(known, quietly=True)
-                self.dropped += known.state == State.LIVE
+                if known.state == State.LIVE:
+                    self.dropped.append((known.depth, known.url, why))
             elif known.state == State.ALIAS or self._detector.pass_on(known, address) or address != known.url:
                 recorder.retire(known, quietly=True)
             elif recorder.has_been_unlinked_too_long(known, self._clock.skew):

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from webmon.crawl.actions import is_download
-from webmon.crawl.address import Address
+from webmon.content.address import Address, is_download
 
 _GENERATED = re.compile(r"(?=.*\d).{5,}|(?=.*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z_-]{8,}")
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from webmon.content.document import Document
 from webmon.content.urls import origin_of
 from webmon.crawl.fresh import FreshParameters, Pair, Parameter, renewed_links
+from webmon.crawl.scouting import Scouting
 from webmon.detect.outside import LiveSite
 from webmon.detect.pages import Sample, Visit
 
@@ -16,8 +17,11 @@ _TIMESTAMP = re.compile(r"[=?](\d{10})(?:&|$)")
 
 
 class FreshTrial:
-    def __init__(self, site: LiveSite, fresh: FreshParameters, would_follow: Callable[[str], bool]) -> None:
+    def __init__(
+        self, site: LiveSite, fresh: FreshParameters, would_follow: Callable[[str], bool], scouting: Scouting | None
+    ) -> None:
         self._site, self._fresh, self._would_follow = site, fresh, would_follow
+        self._scouting = scouting
         self._trying = asyncio.Lock()
 
     async def examine(self, visit: Visit, sample: Sample) -> None:
@@ -33,7 +37,7 @@ class FreshTrial:
             pairs = renewed_links(sample.document.links, again.links) if again else []
             fresh: set[Parameter] = set()
             for pair in [pair for pair in pairs if pair.first in suspects][:_MOST_CONFIRMED]:
-                if await self._is_one_page(pair, pairs):
+                if await self._is_one_page(pair, pairs, visit.depth + 1):
                     fresh |= pair.parameters
             self._fresh.note_trial(set().union(*suspects.values()), fresh)
 
@@ -44,13 +48,13 @@ class FreshTrial:
             if "?" in link and (untried := self._fresh.untried(link)) and self._would_follow(link)
         }
 
-    async def _is_one_page(self, pair: Pair, pairs: list[Pair]) -> bool:
+    async def _is_one_page(self, pair: Pair, pairs: list[Pair], depth: int) -> bool:
         """A link to a product drawn at random is new in every answer too, but leads to another page each time."""
         if not self._fresh.may_send(pair.first):
             # With no value to try, it takes links to several pages that share it, and a page that does without it.
             values = pair.renewed
             shared = {other.first.partition("?")[0] for other in pairs if not values.isdisjoint(other.renewed)}
-            return len(shared) > 1 and await self._read(pair.plain) is not None
+            return len(shared) > 1 and await self._does_without(pair.plain, depth)
         if not self._would_follow(pair.second):
             return False
         first, second = await self._read(pair.first), await self._read(pair.second)
@@ -60,6 +64,15 @@ class FreshTrial:
         if differing and (again := await self._read(pair.first)):
             differing &= _lines(again, pair)  # what differs on every request says nothing
         return not differing
+
+    async def _does_without(self, url: str, depth: int) -> bool:
+        """This request may be its family's first."""
+        assert self._scouting is not None
+        if self._scouting.bars(url):
+            return True  # and so it is never sent with the value either
+        sample = await self._site.look_aside(url)
+        self._scouting.bars_its_family(url, depth, [sample])
+        return sample.document is not None
 
     async def _read(self, url: str) -> Document | None:
         return (await self._site.look_aside(url)).document

@@ -11,10 +11,13 @@ from dataclasses import dataclass
 from itertools import chain
 
 from webmon.config import Config
+from webmon.content.address import section_of
+from webmon.content.document import Leads
+from webmon.content.reasons import Reason
 from webmon.content.urls import identity
-from webmon.crawl.address import section_of
 from webmon.crawl.fresh import FreshParameters
-from webmon.crawl.passing import LinkRules, Passed, PassedOver
+from webmon.crawl.passed_over import PassedOver
+from webmon.crawl.passing import LinkRules
 from webmon.crawl.traps import EndlessFamilies, GrowingAddresses, Mazes, family_of
 
 LONGEST_URL = 2_083
@@ -67,6 +70,10 @@ class Frontier:
     def depth_of(self, url: str) -> int:
         return self._depths[identity(url)]
 
+    def known_depth(self, url: str) -> int | None:
+        """Of a page that this run has come to."""
+        return self._depths.get(identity(url))
+
     def spelling_of(self, url: str) -> str:
         """The link to ask for, if the page's address lacks a fresh parameter that its server may insist on."""
         return self._spellings.pop(url, "")
@@ -86,6 +93,11 @@ class Frontier:
             self._found[depth].update(urls)
         elif len(self._beyond) < _MOST_BEYOND:
             self._beyond.update(set(urls) - self._seen)
+
+    def links_to_follow(self, leads: Leads, page_depth: int) -> tuple[str, ...]:
+        """Notes what the page's markup says of them, for the list of those that are passed over."""
+        unseen = set(leads.links).difference(self._seen) if self.reaches(page_depth + 1) else set()
+        return *leads.links, *self.passed.note_markup(leads, unseen)
 
     def add_links(self, links: Collection[str], wording: str, page_depth: int) -> None:
         if not (self.reaches(page_depth + 1) and self.mazes.holds(wording, page_depth, links)):
@@ -114,6 +126,11 @@ class Frontier:
         self._deepest = max(self._deepest, depth)
         self.passed.forget(url)
         return True
+
+    def pass_over(self, url: str, why: Reason) -> None:
+        """Takes back a page that was admitted."""
+        self._depths.pop(identity(url), None)
+        self.passed.note(url, why)
 
     def next_level(self) -> Level | None:
         for depth, links in self.mazes.release(self._seen):
@@ -150,11 +167,16 @@ class Frontier:
     def _in_order(self, links: set[str]) -> list[str]:
         """Watched pages go first, so that a limit never swaps them for others; then plain addresses."""
         urls = set()
-        for link in sorted(filter(self._in_scope, links)):
+        for link in sorted(links):
+            if not self._in_scope(link):
+                self.passed.drop_label(link)
+                continue
             url = self._fresh.address(link)
             if url != link and (why := self._rules.why_passed(link)):
                 self.passed.note(link, why)
                 continue
+            if url != link:
+                self.passed.respell(link, url)
             if url != link and url not in self:
                 self._spellings.setdefault(url, self._fresh.spelling(link))
             urls.add(url)
@@ -191,14 +213,14 @@ class Frontier:
             return False
         why = None if url in self._redirected_to else self.passed.why(url)
         if why is None and self._growing.has_outgrown(url):
-            why = Passed.TRAP
+            why = Reason.TRAP
         if why:
             self.passed.note(url, why)
         return not why and self._families.takes(url, depth)
 
-    def why_dropped(self, url: str) -> Passed | None:
+    def why_dropped(self, url: str) -> Reason | None:
         """Says why a stored page that this run has not come to is no longer wanted, if it is not."""
-        return self.passed.why_unlinked(url) or (Passed.TRAP if self._growing.has_outgrown(url) else None)
+        return self.passed.why_unlinked(url) or (Reason.TRAP if self._growing.has_outgrown(url) else None)
 
     def past_the_depth(self) -> Iterable[str]:
         """The pages that one more level would add."""

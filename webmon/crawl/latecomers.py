@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from webmon.crawl.trails import Trails
+
 
 class Latecomers:
     """`unread` are the addresses that failed in the baseline and have not answered since."""
@@ -10,9 +12,7 @@ class Latecomers:
     def __init__(self, unread: Iterable[str], is_baseline: bool) -> None:
         self.unread = set(unread)
         self._is_baseline = is_baseline
-        self._links: dict[str, set[str]] = {}  # of pages that are not stored, to others that are not
-        self._behind_late: set[str] = set()
-        self._behind_stored: set[str] = set()
+        self._trails = Trails()
         self.admitted = 0
         self._failed: set[str] = set()
         self._answered: set[str] = set()
@@ -21,11 +21,7 @@ class Latecomers:
         return bool(self.unread)
 
     def note_links(self, source: str, unknown: Iterable[str], was_followed: bool | None) -> None:
-        """`was_followed` says whether earlier runs followed this page's links; None if they never read it."""
-        if was_followed is None:
-            self._links.setdefault(source, set()).update(unknown)
-        else:
-            (self._behind_stored if was_followed else self._behind_late).update(unknown)
+        self._trails.note_links(source, unknown, was_followed)
         vars(self).pop("_late", None)
 
     def note_answer(self, url: str, failed: bool) -> None:
@@ -39,16 +35,7 @@ class Latecomers:
 
     @cached_property
     def _late(self) -> set[str]:
-        new = self._reached(self._behind_stored - self.unread, avoiding=self.unread)
-        return self._reached(self.unread | self._behind_late, avoiding=new) - new
-
-    def _reached(self, starts: set[str], avoiding: set[str]) -> set[str]:
-        reached, waiting = set(starts), list(starts)
-        while waiting:
-            ahead = self._links.get(waiting.pop(), set()) - reached - avoiding
-            reached |= ahead
-            waiting += ahead
-        return reached
+        return self._trails.only_behind(self.unread)
 
     @property
     def memory(self) -> list[str]:

@@ -2,8 +2,8 @@
 
 import re
 
+from webmon.content.address import Address
 from webmon.content.verbs import vocabulary, words_of
-from webmon.crawl.address import Address
 
 _VIEWS = re.compile(
     # DokuWiki

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+from webmon.crawl.scouting import Scouting
 from webmon.detect.pages import Visit
 
 _LOOK_UP = 500  # stored pages fetched in one query
@@ -14,23 +15,32 @@ Waiting = tuple[str, int, bool]  # address, depth, and whether it is linked
 
 
 class VisitQueue:
-    def __init__(self, window: int, prepare: Callable[[list[Waiting]], list[Visit]]) -> None:
+    def __init__(
+        self, window: int, prepare: Callable[[list[Waiting]], list[Visit]], scouting: Scouting | None = None
+    ) -> None:
         self._window = window
-        self._prepare = prepare
+        self._prepare, self._scouting = prepare, scouting
+        self._next: Visit | None = None  # it is free to go
         self._waiting: deque[Waiting] = deque()
         self._ready: deque[Visit] = deque()
         self._out: dict[str, Visit] = {}
         self._put_off: list[Visit] = []
 
     def __len__(self) -> int:
-        return len(self._out) + len(self._waiting) + len(self._ready) + len(self._put_off)
+        kept_back = len(self._scouting or ()) + (self._next is not None)
+        return len(self._out) + len(self._waiting) + len(self._ready) + len(self._put_off) + kept_back
 
     def add(self, urls: Iterable[str], depth: int, linked: bool = True) -> None:
         self._waiting.extend((url, depth, linked) for url in urls)
 
     @property
     def has_waiting(self) -> bool:
-        return bool(self._ready or self._waiting)
+        """Whether a visit could go now. One that waits for its family's scout could not."""
+        if self._scouting is None:
+            return bool(self._ready or self._waiting)
+        while self._next is None and (visit := self._scouting.moved_up() or self._pop()):
+            self._next = visit if self._scouting.lets_go(visit) else None
+        return self._next is not None
 
     @property
     def is_busy(self) -> bool:
@@ -54,16 +64,23 @@ class VisitQueue:
         return min((visit.depth for visit in (*self._out.values(), *self._put_off)), default=None)
 
     def take(self) -> Visit:
-        if not self._ready:
-            self._ready += self._prepare(list(islice(self._waiting, _LOOK_UP)))
-            for _ in self._ready:
-                self._waiting.popleft()
-        visit = self._ready.popleft()
+        """Only after `has_waiting` has said that there is one."""
+        visit, self._next = self._next or self._pop(), None
+        assert visit
         self._out[visit.url] = visit
         return visit
 
+    def _pop(self) -> Visit | None:
+        if self._waiting and not self._ready:
+            self._ready += self._prepare(list(islice(self._waiting, _LOOK_UP)))
+            for _ in self._ready:
+                self._waiting.popleft()
+        return self._ready.popleft() if self._ready else None
+
     def done(self, visit: Visit) -> None:
         self._out.pop(visit.url, None)
+        if self._scouting is not None:  # one that was answered is no scout by now
+            self._scouting.note_no_answer(visit)
 
     def put_off(self, visit: Visit, seconds: float) -> None:
         self.done(visit)

@@ -4,19 +4,23 @@ from collections.abc import Iterable
 
 from webmon.content.urls import likeness, origin_of
 from webmon.crawl.arguments import Arguments
+from webmon.crawl.families import Families
 from webmon.crawl.passing import LinkRules
 from webmon.crawl.scope import Scope
 from webmon.detect.pages import Sample, Visit
 
 
 class Route:
-    def __init__(self, arguments: Arguments, remembered: list[str] | None) -> None:
+    def __init__(self, arguments: Arguments, remembered: list[str] | None, barred: Iterable[str] = ()) -> None:
         self._arguments = arguments
         self.hops = remembered or [arguments.start]  # from the start to the site, as the first run found them
         self._settled = remembered is not None
         self.scope = Scope(arguments, self.hops[-1])
         self.entrances = {arguments.start}  # the start, and what it redirects to
         self.rules = LinkRules(arguments.start, bool(arguments.credentials), arguments.allow, arguments.allow_actions)
+        self.families = Families(
+            barred, lambda url: url == arguments.credentials.login or self.rules.allows_action(url)
+        )
         self._assets: set[str] = set()
         self._aliases: dict[str, str] = {}
 
@@ -41,7 +45,7 @@ class Route:
         return self.admits(url) or (self._arguments.scope == "page" and self.scope.on_site(url))
 
     def may_lead(self, visit: Visit, target: str) -> bool:
-        if self.rules.bars_redirect(target, visit.is_start):
+        if self.rules.bars_redirect(target, visit.is_start) or (not visit.is_start and self.families.bars(target)):
             return False
         if not visit.is_start:
             return self.admits(target)

@@ -1,12 +1,13 @@
 """Turns the links that a run finds into visits, and the answers into pages."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from webmon.config import Config
 from webmon.content.document import Document, Leads
+from webmon.content.reasons import Reason
 from webmon.content.urls import WEB_SCHEMES, identity, likeness
 from webmon.crawl.actions import without_tokens
 from webmon.crawl.arguments import Arguments
@@ -14,12 +15,16 @@ from webmon.crawl.duplicates import Duplicates
 from webmon.crawl.fresh import FreshParameters
 from webmon.crawl.frontier import Frontier
 from webmon.crawl.latecomers import Latecomers
-from webmon.crawl.passing import Passed
 from webmon.crawl.queue import VisitQueue, Waiting
 from webmon.crawl.route import Route
+from webmon.crawl.scouting import Scouting
+from webmon.crawl.trails import Trails
 from webmon.detect.memory import SiteMemory
 from webmon.detect.pages import Page, PageState, Sample, Visit, pack_leads, unpack_leads
+from webmon.detect.reading import PageReader
+from webmon.store.barred import BarredRequest
 from webmon.store.hints import Hint
+from webmon.store.rows import PassedLink
 
 _LOOK_UP = 500  # stored pages fetched in one query
 _PLAIN_WINDOW = 2  # FTP and Gopher servers take few connections
@@ -31,7 +36,9 @@ class StoredSite(Protocol):
     watched: dict[str, int]  # the depth of every page and redirect that is being watched
 
     @property
-    def last_passed_over(self) -> Mapping[str, str]: ...
+    def last_passed_over(self) -> set[str]: ...
+
+    def bar(self, request: BarredRequest) -> None: ...
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]: ...
 
@@ -54,14 +61,23 @@ class _Onward(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, arguments: Arguments, config: Config, reach: Reach, stored: StoredSite, route: Route) -> None:
-        self._arguments, self._stored, self._route = arguments, stored, route
+    def __init__(
+        self, arguments: Arguments, config: Config, reach: Reach, stored: StoredSite, route: Route, reader: PageReader
+    ) -> None:
+        self._arguments, self._stored, self._route, self._reader = arguments, stored, route, reader
         self.reach = reach
         self.fresh = FreshParameters(stored.memory.fresh, bool(arguments.credentials))
         self.frontier = Frontier(reach.depth_limit, config, stored.watched, route.admits, route.rules, self.fresh)
         self.latecomers = Latecomers(stored.memory.unread, stored.baseline)
         self.window = reach.window if arguments.start.startswith(WEB_SCHEMES) else min(reach.window, _PLAIN_WINDOW)
-        self.queue = VisitQueue(self.window, self._visits)
+        self.scouting = (
+            Scouting(route.families, self.frontier, stored.bar, stored.memory.was_scouted)
+            if arguments.credentials
+            else None
+        )
+        self.queue = VisitQueue(self.window, self._visits, self.scouting)
+        self._trails = Trails()
+        self._overlooked: set[str] = set()  # links that stored pages had, but the webmon that stored them did not take
         self.duplicates = Duplicates()
         self._left_out_before: set[str] = set()  # linked in the last run, but past one of its limits
         self.broken_links: set[str] = set()
@@ -134,7 +150,10 @@ class Schedule:
 
     def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
         """Takes a visit's answer: its own sample and, after a redirect, those of the addresses it led to."""
+        has_acted = self.scouting is not None and self.scouting.has_acted(visit, samples)
         self.queue.done(visit)
+        if has_acted:
+            return []
         visit.depth = self.frontier.depth_of(visit.url)
         is_open = visit.linked and not self.frontier.is_exact(visit.depth)
         pages = [Page(visit, samples[0], is_open)]
@@ -147,7 +166,9 @@ class Schedule:
     def _counts(self, visit: Visit, sample: Sample) -> bool:
         """A link that robots.txt bars is no page."""
         if sample.barred and not visit.stored and not visit.is_start:
+            self.frontier.passed.note(visit.url, Reason.ROBOTS)
             return False
+        self.frontier.passed.drop_label(visit.url)
         if not visit.known:
             self.latecomers.note_answer(visit.url, failed=bool(sample.error) and not sample.is_missing)
             if sample.is_missing:
@@ -169,6 +190,14 @@ class Schedule:
         if page.depth_is_open:
             self._open[identity(visit.url)] = _Onward(replace(visit), pack_leads(leads), forward, sample.is_alias)
         self._go_on(visit, leads, forward, sample.is_alias)
+        if sample.document and not self._stored.baseline:
+            self._note_trails(visit, [forward or visit.url, *leads.assets, *leads.links])
+
+    def _note_trails(self, visit: Visit, links: list[str]) -> None:
+        if unknown := set(filter(self._route.admits, self.unknown(links))):
+            self._overlooked |= self._reader.overlooked_links(visit, unknown)
+            if not visit.stored or self.frontier.reaches(visit.depth + 1):
+                self._trails.note_links(visit.url, unknown, was_followed=True if visit.stored else None)
 
     def _go_on(self, visit: Visit, leads: Leads, forward: str | None, is_redirect: bool) -> None:
         if forward and (is_redirect or (visit.is_start and self._route.may_lead(visit, forward))):
@@ -180,11 +209,11 @@ class Schedule:
             self.frontier.add(leads.assets, visit.depth)
         links: tuple[str, ...] = ()
         if self._follows_links:
-            links = (*leads.links, *self.frontier.passed.note_buttons(leads.buttons))
+            links = self.frontier.links_to_follow(leads, visit.depth)
             self.frontier.add_links(links, leads.wording, visit.depth)
         if visit.stored and 0 < self._stored.memory.depth <= visit.stored.depth > visit.depth:
             self._left_out_before.update(visit.stored.leads.links)
-        if self._stored.memory.was_full and (visit.stored or self.was_out_of_reach(visit)):
+        if self._stored.memory.was_full and (visit.stored or self._lay_past_a_limit(visit)):
             self._left_out_before |= (
                 self.unknown([*(visit.stored.leads.links if visit.stored else links)]) - self._were_broken
             )
@@ -217,10 +246,17 @@ class Schedule:
         return self.latecomers.admit(url) or document.wording in self.frontier.mazes.wordings
 
     def was_out_of_reach(self, visit: Visit) -> bool:
-        """Whether a page that is not stored lay past the last run's depth, or found no room in it."""
+        """Says, once the crawl is over, whether a page that is not stored is new only in that the crawl now gets to it."""
+        return self._lay_past_a_limit(visit) or visit.url in self._brought_in
+
+    @cached_property
+    def _brought_in(self) -> set[str]:
+        return self._trails.only_behind(self._stored.last_passed_over | self._overlooked)
+
+    def _lay_past_a_limit(self, visit: Visit) -> bool:
         return visit.url in self._left_out_before or 0 < self._stored.memory.depth < visit.depth
 
     @cached_property
-    def passed_over(self) -> dict[str, Passed]:
+    def passed_over(self) -> list[PassedLink]:
         """The links that were passed over, and why. It is asked for once the crawl is over."""
         return self.frontier.passed.listed(lambda url: url not in self.frontier and self._route.admits(url))

@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from typing import Generic, TypeVar
 
+from webmon.content.address import section_of
 from webmon.content.urls import host_of
-from webmon.crawl.address import section_of
 
 Witness = TypeVar("Witness")
 

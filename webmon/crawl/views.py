@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from webmon.content.address import PAGE_NUMBER, Address, is_download, is_id, without_script_ending
 from webmon.content.urls import identity, origin_of
-from webmon.content.verbs import vocabulary, words_of
-from webmon.crawl.actions import DISPATCHERS, is_download
-from webmon.crawl.address import Address, is_id, without_script_ending
+from webmon.content.verbs import DISPATCHERS, vocabulary, words_of
 from webmon.crawl.platforms import is_platform_view
 
 _FORMS = vocabulary("""
@@ -30,7 +29,6 @@ _RETURN_NAME = re.compile(r"return_?(?:to|url|uri|path)\w*|redirect_?to|came_fro
 _ADDRESS_VALUE = re.compile(r"/|https?:|aHR0c|L[2-3]|.*\.php")  # also in base64
 
 _FIRST_PAGE = re.compile(r"(?:page|paged|pg|seite|pagina)=1|(?:start|offset)=0")
-_PAGING = re.compile(r"(?:page|paged|pg|seite|pagina|start|offset)=\d+")
 _SORTING = re.compile(
     r"(?:\w+[_-])?(?:sort(?:ing|ierung|ed|eren|owanie)?|order[_-]?(?:by|way|dir)|ordering|orderby|ordenar|ordina|trier?)"
     r"(?:[_-]?(?:by|order|dir|direction|field|key|type|col|column|on|\[.*\]))?=.*"
@@ -61,7 +59,7 @@ def is_view(address: Address) -> bool:
     if any(_asks_for_a_view(address, name, value) for name, value in address.parameters):
         return True
     names = list(map(_name, address.segments))
-    if names and names[-1] in _VIEW_SCRIPTS and not all(map(_PAGING.fullmatch, _pairs(address.url))):
+    if names and names[-1] in _VIEW_SCRIPTS and not all(map(PAGE_NUMBER.fullmatch, _pairs(address.url))):
         return True
     return any(name in _FORMS and _is_beside_an_id(address.segments, at) for at, name in enumerate(names))
 
@@ -112,8 +110,8 @@ class Variants:
     `/shop?sort=price` is a view if `/shop` is read, and is the page if nothing else leads to that listing.
     """
 
-    def __init__(self, is_read: Callable[[str], bool], watched: Iterable[str]) -> None:
-        self._is_read = is_read
+    def __init__(self, is_read: Callable[[str], bool], watched: Iterable[str], signed_in: bool) -> None:
+        self._is_read, self._signed_in = is_read, signed_in
         self._listings: set[str] = set()  # paths that are sorted or paged
         self._endings: Counter[str] = Counter()
         self._chosen: dict[str, str] = {}  # for each unsorted address, the sorted one that stands for it
@@ -124,7 +122,7 @@ class Variants:
     def learn(self, url: str) -> None:
         """Takes in a link. Each link of a level is taken in before any of them is judged."""
         path, _, query = url.partition("?")
-        if query and any(_SORTING.fullmatch(pair) or _PAGING.fullmatch(pair) for pair in _pairs(url)):
+        if query and any(_SORTING.fullmatch(pair) or PAGE_NUMBER.fullmatch(pair) for pair in _pairs(url)):
             self._listings.add(path)
         if ending := self._view_ending(path):
             self._endings[ending] += 1
@@ -136,7 +134,8 @@ class Variants:
             page = path.rstrip("/").rpartition("/")[0]
             edited = not _FORMS.isdisjoint(self._endings)
             common = self._endings[ending] >= _COMMON and (edited or ending not in _SUBJECTS_TOO)
-            if (ending in _FORMS or common or is_id(page.rpartition("/")[2])) and self._has_page(page):
+            is_a_form = self._signed_in and ending in _FORMS  # opening one may lock the page
+            if (is_a_form or common or is_id(page.rpartition("/")[2])) and self._has_page(page):
                 return True
         if not query:
             return False
@@ -144,9 +143,11 @@ class Variants:
         unfiltered = _less(unsorted, _FILTERING)
         if path in self._listings:
             unfiltered = _less(unfiltered, _ATTRIBUTE)
-        if unfiltered != unsorted and _less(_less(url, _FIRST_PAGE), _PAGING) != _less(url, _FIRST_PAGE):
+        if unfiltered != unsorted and _less(_less(url, _FIRST_PAGE), PAGE_NUMBER) != _less(url, _FIRST_PAGE):
             unsorted = unfiltered  # a later page, whose link may spell out the filter's default
-        elif (unfiltered != unsorted and self._has_listing(_less(unfiltered, _PAGING))) or self._combines_facets(url):
+        elif (unfiltered != unsorted and self._has_listing(_less(unfiltered, PAGE_NUMBER))) or self._combines_facets(
+            url
+        ):
             return True
         if unsorted == url:
             return False
@@ -155,11 +156,11 @@ class Variants:
     def is_stray_variant(self, url: str) -> bool:
         """Says whether a stored page that nothing links to now is a view, such as page 7 of a listing by price."""
         unsorted = _less(url, _SORTING)
-        return unsorted != url and self._has_page(_less(unsorted, _PAGING))
+        return unsorted != url and self._has_page(_less(unsorted, PAGE_NUMBER))
 
     def _combines_facets(self, url: str) -> bool:
         """Whether it joins two parameters, of whatever name, that each narrow the plain listing by themselves."""
-        path, _, query = _less(url, _PAGING).partition("?")
+        path, _, query = _less(url, PAGE_NUMBER).partition("?")
         if "&" not in query or not self._has_page(path):
             return False
         pairs = [pair for pair in query.split("&") if not _NO_FACET.fullmatch(pair.lower())]

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import zip_longest
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from webmon.content.document import Capture, Document, Leads
 from webmon.content.picture import Look, Picture
+from webmon.content.reasons import Reason
 from webmon.detect.memory import NO_MEMORY, NO_RESULTS, PageMemory, StoredResults
 from webmon.diff.edits import Edit
 from webmon.noise.rule import Mark
@@ -73,12 +76,24 @@ class PageState:
 
 
 def pack_leads(leads: Leads) -> bytes:
-    return pack("\0".join([*map("\n".join, leads[:3]), leads.wording]).rstrip("\0").encode())
+    """Labels and reasons stand in the order of their links, which spares saying each address twice."""
+    labels = [leads.labels.get(url, "") for url in (*leads.links, *leads.buttons)]
+    parts = leads.links, leads.assets, leads.buttons, [leads.wording], leads.buttons.values(), labels, leads.menu
+    return pack("\0".join(map("\n".join, parts)).rstrip("\0").encode(errors="replace"))
 
 
 def unpack_leads(packed: bytes) -> Leads:
-    links, assets, buttons, wording = [*unpack(packed).decode().split("\0"), "", "", ""][:4]
-    return Leads(tuple(links.split()), tuple(assets.split()), tuple(buttons.split()), wording)
+    """What an earlier webmon stored ends with the wording."""
+    links, assets, buttons, wording, reasons, labels, menu = [*unpack(packed).decode().split("\0"), *[""] * 6][:7]
+    followed, held = links.split(), buttons.split()
+    return Leads(
+        tuple(followed),
+        tuple(assets.split()),
+        dict(zip_longest(held, reasons.splitlines(), fillvalue=Reason.SCRIPTED.name)),
+        wording,
+        dict(filter(itemgetter(1), zip(followed + held, labels.split("\n"), strict=False))),
+        tuple(menu.split()),
+    )
 
 
 @dataclass(slots=True)

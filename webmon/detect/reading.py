@@ -141,6 +141,13 @@ class PageReader:
             return None
         return visit.stored.leads if visit.stored.reading_key == self.key else self.stored_document(visit).leads
 
+    def overlooked_links(self, visit: Visit, links: set[str]) -> set[str]:
+        """Those of the links that the stored version has too, though it was stored without them."""
+        if visit.stored is None or visit.stored.reading_key == self.key:
+            return set()
+        missing = links.difference(visit.stored.leads.links)
+        return missing and missing.intersection(self.stored_document(visit).links)
+
 
 @dataclass(frozen=True)
 class StoredVersion:

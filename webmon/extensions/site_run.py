@@ -15,7 +15,7 @@ from webmon.content.challenge import SIGNED_OUT
 from webmon.content.urls import origin_of
 from webmon.crawl.access import Access, RunStatus
 from webmon.crawl.arguments import Arguments
-from webmon.crawl.coverage import coverage_notes
+from webmon.crawl.coverage import coverage_notes, dropped_alerts
 from webmon.crawl.dispatcher import Dispatcher
 from webmon.crawl.fresh_trial import FreshTrial
 from webmon.crawl.route import Route
@@ -66,8 +66,9 @@ class SiteRun:
         self.id, self.staging, self.arguments = staging.run_id, staging, arguments
         memory, credentials = staging.memory, arguments.credentials
 
-        self._route = route = Route(arguments, memory.route)
-        self.schedule = schedule = Schedule(arguments, config, reach, staging, route)
+        self._route = route = Route(arguments, memory.route, staging.load_barred_families() if credentials else ())
+        self.reader = PageReader(arguments.filters, staging, hook_setup.marks if hook_setup else ())
+        self.schedule = schedule = Schedule(arguments, config, reach, staging, route, self.reader)
         if schedule.is_partial:
             schedule.add_named(takes_new_pages=not staging.site.public)
         self.access = access = Access(
@@ -83,13 +84,12 @@ class SiteRun:
             status=RunStatus(),
             session=Session(only_to=[origin_of(arguments.start), origin_of(credentials.login)] if credentials else ()),
         )
-        self.reader = PageReader(arguments.filters, staging, hook_setup.marks if hook_setup else ())
         self.hooks: RunHooks | None = None
         run_hooks: Callable[[Visit, Sample], Awaitable[None]] | None = None
         if hook_setup:
             self.hooks, run_hooks = hook_setup.for_run(arguments.start, access, self.reader, route, schedule.frontier)
         self.sampler = Sampler(crawler, access, self.reader, route, schedule.may_follow, run_hooks)
-        self.fresh_trial = FreshTrial(self.sampler, schedule.fresh, schedule.frontier.would_follow)
+        self.fresh_trial = FreshTrial(self.sampler, schedule.fresh, schedule.frontier.would_follow, schedule.scouting)
         self._health = SiteHealth()
         self.detector = self._new_detector()
         keeps_every_body = bool(arguments.filters or hook_setup)
@@ -198,7 +198,7 @@ class SiteRun:
             counts,
             [*troubles.values(), *self._notes()],
             self._memory(told.flips if told else {}),
-            self.recorder.alerts,
+            self.recorder.alerts + (dropped_alerts(self.dispatcher.dropped) if self.access.credentials else []),
             *self.recorder.folded(),
             stories=told.stories if told else None,
             troubles=troubles,
@@ -230,6 +230,7 @@ class SiteRun:
             depth=schedule.reach.depth_limit,
             cut_at=int(self._began_at) if any(schedule.frontier.past_the_depth()) else 0,
             was_full=bool(schedule.frontier.over_page_limit),
+            was_scouted=schedule.scouting is not None,
             broken_links=sorted(schedule.broken_links) if schedule.frontier.over_page_limit else [],
             not_found=self._probe.memory,
             catch_all=self._probe.is_catch_all,
@@ -270,6 +271,6 @@ class SiteRun:
             notes.append(f"{by} skipped {unread:,} known pages; edits to them are not seen.")
         return [
             *notes,
-            *coverage_notes(self.schedule, self.dispatcher.dropped, self.staging.baseline),
+            *coverage_notes(self.schedule, len(self.dispatcher.dropped), self.staging.baseline),
             *self.recorder.notes(),
         ]

@@ -44,7 +44,8 @@ class RefusalCheck:
     @classmethod
     def witness_of(cls, request: Request, response: Response) -> Request | None:
         """A request that shows whether the host serves anything. A cache would answer for it, so it must get past."""
-        if request.method != "GET" or response.status >= 500 or len(response.body) > _LARGEST_WITNESS:
+        may_have_acted = response.status in (204, 205, 302, 303, 307)
+        if request.method != "GET" or response.status >= 500 or may_have_acted or len(response.body) > _LARGEST_WITNESS:
             return None
         witness = cls.repeat_of(request)
         witness.meta[_IS_CACHED] = any(name in response.headers for name in _SIGNS_OF_A_CACHE)

@@ -12,13 +12,13 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
+from webmon.content.address import Address
 from webmon.content.challenge import LOG_OUT
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
 from webmon.content.sign_in_forms import complaint_on, filled_in, has_sign_in_form
 from webmon.content.urls import origin_of
 from webmon.crawl.access import Access
-from webmon.crawl.address import Address
 from webmon.errors import describe_status
 from webmon.failures import Refusal
 from webmon.fetch import FETCH, Fetch, run_meta, stand_down_unless

@@ -15,16 +15,17 @@ from webmon.notify.meeting import across_moves, less_echoes, meeting, met_alread
 from webmon.patterns import compile_pattern
 from webmon.report import text
 from webmon.report.model import Report, as_json
+from webmon.report.passed_over import menu_line
 from webmon.report.rows import shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import plain, printable
 from webmon.store.readings import ValueChange
-from webmon.store.rows import DAMAGED, UNLINKED, Alert, Outcome
+from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, Outcome, PassedLink
 from webmon.store.subscriptions import Preferences
 from webmon.store.value_recorder import VALUE
 
-_NAMED = 20  # readings in a greeting
-_SAID = {UNLINKED: "retired", DAMAGED: "damaged"}  # in a subject
+_NAMED = 20  # readings, and links, in a greeting
+_SAID = {UNLINKED: "retired", DAMAGED: "damaged", ACTED: "may have acted"}  # in a subject
 
 
 class LeftOut(NamedTuple):
@@ -42,6 +43,7 @@ class Digest:
     has_conditions: bool = False
     standing: list[ValueChange] = field(default_factory=list)  # they meet a new subscriber's conditions already
     doubts: list[str] = field(default_factory=list)  # why a new subscriber may never hear of anything
+    menu: list[PassedLink] = field(default_factory=list)  # the menu links that are passed over, for a new subscriber
     trouble: str = ""  # with the subscriber's template
     link: str = ""  # to all of it
     left_out: LeftOut | None = None  # if it was cut short
@@ -68,6 +70,8 @@ class Digest:
             said = f"{stories[0].headline} ({said})" if said else stories[0].headline
         elif len(alerts) == 1 and alerts[0].is_of_the_site:
             said = shortened(alerts[0].failure.rstrip("."), 120) or "working again"
+        elif len(alerts) == 1 and alerts[0].subject == ACTED:
+            said = "a link that webmon followed may have changed something"
         if self.is_greeting:
             said = f"now watching; {sentence(self.standing[:1])}" if self.standing else "now watching"
         return printable(f"{run.name or host_of(run.start)}: {said}")
@@ -77,6 +81,8 @@ class Digest:
         run = self.report.run
         lines = [f"Now watching {run.start}: {text.counted(run.counts['new'], 'page')}."] if self._greets else []
         lines += self.doubts
+        if self.menu:
+            lines.append(f"{menu_line(self.menu)} If one is a page that matters, the watch's owner can allow it.")
         lines += (f"Met already: {sentence([each])} ({each.url})" for each in self.standing[:_NAMED])
         more = len((self.whole or self).standing) - len(self.standing[:_NAMED])
         return lines + ([f"… and {more:,} more."] if more else [])
@@ -102,7 +108,8 @@ class Digest:
 
     def as_json(self) -> dict[str, Any]:
         left_out = self.left_out and self.left_out._asdict() | {"rest": self.link or f"/api/runs/{self.report.run.id}"}
-        return as_json(self.report) | {"subject": self.subject, "left_out": left_out}
+        menu = [link._asdict() for link in self.menu[:_NAMED]]
+        return as_json(self.report) | {"subject": self.subject, "left_out": left_out, "passed_over": menu}
 
     def _nothing_else(self) -> str:
         if not self.report.stories or self._greets or (self.left_out and self.left_out.stories):
@@ -137,7 +144,7 @@ class _Wishes:
         """Product data that a site no longer gives is a failure only to those who have a condition on it."""
         if alert.subject.startswith(VALUE) and alert.subject.casefold() not in self._values:
             return False
-        return alert.is_of_the_site or self.follows(alert.url, alert.depth)
+        return alert.is_of_the_site or alert.subject == ACTED or self.follows(alert.url, alert.depth)
 
     def narrowed(self, story: Story) -> Story | None:
         """A story counts if it concerns a page that is followed, and a line that came or went holds a keyword."""

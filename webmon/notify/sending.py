@@ -12,6 +12,7 @@ from webmon.notify.messages import DigestDraft, Draft, TroublesDraft
 from webmon.notify.smtp import Mailer
 from webmon.notify.targets import DeliveryError, kind_of, service_of, shown
 from webmon.report.model import Report, build_report
+from webmon.report.passed_over import in_menus
 from webmon.report.rupinfo import Entry
 from webmon.store.database import Database
 from webmon.store.history import History
@@ -52,7 +53,8 @@ class Digests:
         earlier = partial(self._earlier_minor, subscription, delivery.run_id)
         standing = partial(self._readings.current, subscription.site_id)
         digest = digest_for(report, preferences, delivery.payload["greeting"], earlier, standing)
-        return digest and replace(digest, link=self._public_url and f"{self._public_url}/told/{delivery.id}")
+        menu = in_menus(self._history.passed_over(subscription.site_id)) if delivery.payload["greeting"] else []
+        return digest and replace(digest, menu=menu, link=self._public_url and f"{self._public_url}/told/{delivery.id}")
 
 
 class Sender:

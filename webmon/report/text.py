@@ -1,7 +1,6 @@
 """A report, and a run's closing summary, as text."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from webmon.detect.stories.story import Kind, Story
@@ -10,7 +9,7 @@ from webmon.report.model import Report
 from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import WITHOUT_COLOUR, Line
-from webmon.store.rows import DAMAGED, UNLINKED, Alert, ChangeRecord, Outcome, Run, Trouble
+from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, ChangeRecord, Outcome, Run, Trouble
 
 _SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
 _STYLES = {
@@ -24,15 +23,6 @@ _STYLES = {
 }
 VERDICT_STYLES = {"new": "green", "changed": "yellow", "gone": "red", "error": "magenta"}
 _KIND_STYLES = {Kind.NEW: "green", Kind.GONE: "red", Kind.MOVED: "blue"}
-_PASSED = {  # one, several, and the way back
-    "action": ("link that acts", "links that act", "--allow-actions REGEX follows those that match."),
-    "view": (
-        "view of another page",
-        "views of other pages",
-        "--allow REGEX follows only addresses that match, views too.",
-    ),
-    "trap": ("address that keeps growing", "addresses that keep growing", ""),
-}
 _WORKING: dict[str, str] = {Trouble.LIMIT: "no limit is met on", Trouble.SELECT: "the part to compare is found on"}
 _LISTED = 10  # stories, and errors, in a summary
 _A_SENTENCE = 40  # characters
@@ -82,21 +72,6 @@ def where(story: Story) -> str:
     """Says how far a story reaches beyond its own page."""
     pages = counted(len(story.also) + story.pages_left_out, "other page" if story.url else "page")
     return "" if not story.also else f"It also shows on {pages}" if story.url else f"On {pages}"
-
-
-def passed_over_line(passed: Mapping[str, str]) -> str:
-    counts = Counter(passed.values())
-    kinds = ", ".join(f"{counts[why]:,} {names[counts[why] > 1]}" for why, names in _PASSED.items() if counts[why])
-    return f"Passed over {kinds}. See: webmon report --passed-over"
-
-
-def passed_over(passed: Mapping[str, str]) -> Iterator[Line]:
-    if not passed:
-        yield [("No link was passed over.", "")]
-    for why, (_, name, way_back) in _PASSED.items():
-        if urls := [url for url in passed if passed[url] == why]:
-            yield [(f"{name.capitalize()}: {len(urls):,}.", "bold"), (f" {way_back}".rstrip(), "dim")]
-            yield from ([(f"  {url}", "")] for url in urls)
 
 
 def summary(report: Report) -> list[Line]:
@@ -188,6 +163,8 @@ def alert_line(alert: Alert) -> str:
         return f"FAILING: site {url}: {failure}"
     if alert.is_of_the_site:
         return f"NOT FULLY WATCHED: {url}: {failure}"
+    if subject == ACTED:
+        return f"MAY HAVE ACTED: {url}: {failure}"
     if subject in (UNLINKED, DAMAGED):
         return f"RETIRED: {url}: {failure}" if subject == UNLINKED else f"The stored copy of {url}: {failure}"
     return f"FAILING for two runs: {subject} {url}: {failure}"
@@ -234,6 +211,7 @@ def _opening(report: Report) -> list[Line]:
     notes = run.notes if run.outcome == Outcome.FINISHED else []
     name = f"{run.start} ({run.name})" if run.name else run.start
     notes = notes + [alert_line(Alert(*each)) for each in run.alerts if each[2] == DAMAGED][:_LISTED]
+    notes = [alert_line(Alert(*each)) for each in run.alerts if each[2] == ACTED] + notes
     style = "" if run.outcome == Outcome.FINISHED else "red"
     return [
         [(name, "bold"), (f"  {headline(run, not report.compared_with)}", style)],

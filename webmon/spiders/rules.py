@@ -16,6 +16,7 @@ from twisted.python.failure import Failure
 from webmon.content.document import Capture, Leads
 from webmon.content.filters import Filters
 from webmon.content.readers import read_stored
+from webmon.content.reasons import Reason
 from webmon.content.urls import normalise, other_address
 from webmon.detect.pages import Page
 from webmon.detect.reading import PageReader
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 class PageLinks:
-    """webmon's link extractor. It reads PDFs, feeds and frames too, and leaves out buttons and rel=nofollow."""
+    """webmon's link extractor. It reads PDFs, feeds and frames too, and leaves out links whose markup shows that they may act."""
 
     def extract_links(self, response: Response) -> list[Link]:
         links = response.request.meta.get(_LINKS) if response.request else None
@@ -85,15 +86,15 @@ class RuleRunner:
     def pick(self, linked_as: str, response: Response, leads: Leads) -> Leads:
         """`linked_as` is the address that a rule picked, before any redirect."""
         if linked_as in self._choices and not self._choices[linked_as].rule.follow:
-            return leads._replace(links=(), buttons=())
+            return leads._replace(links=(), buttons={})
         try:
             picked = dict.fromkeys(self._picked(response))
         except Exception as error:  # without this page's links, the run would miss new pages and not say so
             raise WebmonError(f"The spider's rules failed on {response.url}: {error!r}.") from error
-        buttons = set(leads.buttons) - set(leads.links)  # whoever picks them, they act
-        return leads._replace(
-            links=tuple(url for url in picked if url not in buttons), buttons=tuple(buttons & picked.keys())
-        )
+        # Whoever picks them, they act. But whether nofollow counts is for the rule to say.
+        held = leads.buttons.keys() - set(leads.links)
+        buttons = {url: why for url in picked if url in held and (why := leads.buttons[url]) != Reason.NOFOLLOW.name}
+        return leads._replace(links=tuple(url for url in picked if url not in buttons), buttons=buttons)
 
     def _picked(self, response: Response) -> Iterator[str]:
         for rule in self._spider.rules:

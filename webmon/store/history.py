@@ -18,6 +18,7 @@ from webmon.store.readings import Readings, ValueChange
 from webmon.store.rows import (
     ChangeRecord,
     Outcome,
+    PassedLink,
     Run,
     RunLine,
     Section,
@@ -131,7 +132,7 @@ class History:
         with self._database.reading() as connection:
             return unpack_findings(connection.scalar(_FINDINGS, {"run": run_id}))
 
-    def passed_over(self, site_id: int) -> dict[str, str]:
+    def passed_over(self, site_id: int) -> list[PassedLink]:
         """The links that the site's last whole run did not follow, and why."""
         with self._database.reading() as connection:
             return unpack_passed_over(connection.scalar(select(sites.c.passed_over).where(sites.c.id == site_id)))

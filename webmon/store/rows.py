@@ -1,7 +1,7 @@
 """What the store takes and gives."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple, TypeVar
@@ -55,8 +55,8 @@ class Trouble(StrEnum):
     UNMATCHED = "unmatched "  # followed by a value's name
 
 
-# The subjects of the alerts for a page that is retired, and for one whose stored copy cannot be read.
-UNLINKED, DAMAGED = "link", "stored copy"
+# The subjects of the alerts for a page that is retired, one whose stored copy cannot be read, and a link that may have acted.
+UNLINKED, DAMAGED, ACTED = "link", "stored copy", "request"
 
 
 class Alert(NamedTuple):
@@ -64,7 +64,7 @@ class Alert(NamedTuple):
 
     url: str
     depth: int
-    subject: str  # a Trouble, or of one page: "page", "hook NAME", "value NAME", "link" or "stored copy"
+    subject: str  # a Trouble, or of one page: "page", "hook NAME", "value NAME", "link", "stored copy" or "request"
     failure: str  # empty if it has recovered
 
     @property
@@ -80,12 +80,25 @@ def _unpacked(data: bytes | None, build: Callable[[Any], Built], damaged: Built)
         return damaged
 
 
-def pack_passed_over(passed: Mapping[str, str]) -> bytes | None:
+class PassedLink(NamedTuple):
+    url: str  # without its tokens
+    why: str  # its kind, a Passed
+    reason: str = ""
+    label: str = ""
+    in_menu: bool = False
+
+
+def pack_passed_over(passed: Sequence[PassedLink]) -> bytes | None:
     return pack(json.dumps(passed).encode()) if passed else None
 
 
-def unpack_passed_over(data: bytes | None) -> dict[str, str]:
-    return _unpacked(data, lambda plain: dict(plain or {}), {})
+def unpack_passed_over(data: bytes | None) -> list[PassedLink]:
+    """An earlier webmon stored only the kind of each address."""
+
+    def build(plain: Any) -> list[PassedLink]:
+        return [PassedLink(*each) for each in (plain.items() if isinstance(plain, dict) else plain or ())]
+
+    return _unpacked(data, build, [])
 
 
 @dataclass(frozen=True)

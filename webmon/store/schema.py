@@ -21,7 +21,7 @@ from sqlalchemy import (
     false,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 
 metadata = MetaData()
 
@@ -62,6 +62,18 @@ sites = Table(
     Column(
         "troubles", Expendable({}), nullable=False, server_default="{}"
     ),  # why it is not really being watched, by subject
+)
+
+barred_requests = Table(
+    "barred_requests",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("site_id", Integer, ForeignKey("sites.id"), nullable=False, index=True),
+    Column("url", Text, nullable=False),  # it was asked for signed in, and sent the reader back
+    Column("label", Text, nullable=False),
+    Column("led_to", Text, nullable=False),
+    Column("families", JSON, nullable=False),  # of links that are not followed since
+    Column("is_told", Boolean, nullable=False),
 )
 
 runs = Table(

@@ -16,6 +16,7 @@ from webmon.diff.spots import Spot
 from webmon.errors import Damaged, WebmonError
 from webmon.packing import pack, unpack
 from webmon.store.announcing import Standing, announce
+from webmon.store.barred import BarredRequest, barred_of, keep_barred, mark_told
 from webmon.store.bodies import document_digest, drop_unused_bodies, load_body, load_document, load_picture
 from webmon.store.damage import Damage
 from webmon.store.failed_runs import after_a_failure, discard, end_dead_run, keep
@@ -27,6 +28,7 @@ from webmon.store.rows import (
     Alert,
     ChangeRecord,
     Outcome,
+    PassedLink,
     Section,
     Site,
     pack_detail,
@@ -95,7 +97,7 @@ class Ending:
     troubles: dict[str, str] = field(default_factory=dict)  # by subject
     mutes: Mapping[int, Spot] = field(default_factory=dict)  # by id: where those that have moved now are
     is_grave: bool = False  # it failed in a way that will not pass
-    passed_over: Mapping[str, str] = field(default_factory=dict)
+    passed_over: Sequence[PassedLink] = ()
     partial: bool = False  # it says nothing of the site as a whole
 
     @classmethod
@@ -121,6 +123,7 @@ class Staging:
         self._bodies: dict[str, bytes] = {}
         self._bytes = 0
         self._failed: list[str] = []
+        self.acted: list[Alert] = []  # of this run, and of those before it that did not get to tell of theirs
         self._shown_at = time.monotonic()
         self._displaces = self._has_pages = False
         self._damage = Damage(lock.site_id)
@@ -165,8 +168,20 @@ class Staging:
             self.queued += end_dead_run(connection, self.lock.site_id, dead)
 
     @property
-    def last_passed_over(self) -> dict[str, str]:
-        return unpack_passed_over(self._passed_over)
+    def last_passed_over(self) -> set[str]:
+        return {link.url for link in unpack_passed_over(self._passed_over)}
+
+    def load_barred_families(self) -> list[str]:
+        with self._database.reading() as connection:
+            barred = barred_of(connection, self.site.id)
+        self.acted = [each.alert for each in barred if not each.is_told]
+        return [family for each in barred for family in each.families]
+
+    def bar(self, request: BarredRequest) -> None:
+        """Unlike all else, this counts at once."""
+        with self._database.writing() as connection:
+            keep_barred(connection, self.site.id, request)
+        self.acted.append(request.alert)
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
         if self.baseline:
@@ -279,7 +294,7 @@ class Staging:
         if has_changes:
             self.owed_records[self.run_id] = self.started_at
         watch, standing = self.lock.watch, self._standing_after(ending)
-        of_pages = ending.alerts + (self._damage.alerts if finished else [])
+        of_pages = [*self.acted, *ending.alerts, *self._damage.alerts] if finished else ending.alerts
         self.alerts = alerts = standing.alerts(self.standing.to_tell()) + of_pages
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
         shown: dict[str, Any] = {
@@ -336,6 +351,8 @@ class Staging:
             learnt = {"memory": ending.memory.dump(), "passed_over": pack_passed_over(ending.passed_over)}
             connection.execute(_SET_SITE, learnt | self._ours)
         self._damage.start_afresh(connection)
+        if self.acted:
+            mark_told(connection, self.site.id)
         if self._failed:
             note_referrers(connection, self.site.id, self.run_id, self._failed)
         move_mutes(connection, ending.mutes)

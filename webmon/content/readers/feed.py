@@ -29,8 +29,8 @@ def read(capture: Capture, filters: Filters) -> Document:
         entries = sorted(entries, key=lambda entry: -entry["at"])
     title = " ".join(found["title"].split())
     lines, links, headings, spans = ([title] if title else []), list[str](), dict[str, int](), []
-    buttons: list[str] = []
-    of_entries = Filters(ignore=filters.ignore, ignore_text=filters.ignore_text)
+    buttons, labels = dict[str, str](), dict[str, str]()
+    of_entries = Filters(ignore=filters.ignore, ignore_text=filters.ignore_text, signed_in=filters.signed_in)
     for entry in entries:
         anchors = "".join(f'<a href="{escape(link)}"></a>' for link in entry["links"])
         parts = dict.fromkeys(map(_markup, entry["parts"]))
@@ -40,10 +40,17 @@ def read(capture: Capture, filters: Filters) -> Document:
         spans.append(Entry(entry["id"], len(lines)))
         lines += content.page_lines
         links += content.links
-        buttons += content.buttons
+        buttons |= content.buttons
+        labels |= content.labels
         headings |= dict.fromkeys(content.lines[:1], 1)
     whole = Document(
-        lines, tuple(dict.fromkeys(links)), title, headings=headings, buttons=tuple(buttons), entries=tuple(spans)
+        lines,
+        tuple(dict.fromkeys(links)),
+        title,
+        headings=headings,
+        buttons=buttons,
+        labels=labels,
+        entries=tuple(spans),
     )
     return picked(whole, capture, filters)
 

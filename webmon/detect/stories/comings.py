@@ -14,7 +14,9 @@ from webmon.detect.stories.wording import SHORT, bare, length, terms
 from webmon.diff.edits import Edit
 from webmon.diff.entries import Entry
 
-OUT_OF_REACH = "The page was there before, but lay past the depth or the limit of pages."
+OUT_OF_REACH = (
+    "The page was there before, but its link was passed over, or it lay past the depth or the limit of pages."
+)
 _A_SENTENCE = 7  # words
 _LEAST_COPIED = 15  # words
 

@@ -1,0 +1,61 @@
+"""Finds a page's links, with their labels, and sorts out those that are not to be followed."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmon.content.controls import label_of, why_held
+from webmon.content.urls import LinkResolver
+
+_MASKED_MAIL = "/cdn-cgi/l/email-protection"
+_MENUS = (
+    "nav,body>header,body>footer,[role=navigation],[role=menu],[role=menubar],[role=banner],[role=contentinfo],"
+    "#nav,#menu,#navigation,#header,#footer,.nav,.menu,.navbar"
+)
+
+
+@dataclass
+class Anchors:
+    shown: list[tuple[LexborNode, str]] = field(default_factory=list)  # each link, and its target as a reader sees it
+    links: dict[str, None] = field(default_factory=dict)
+    buttons: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    menu: dict[str, None] = field(default_factory=dict)
+
+
+def read_anchors(tree: LexborHTMLParser, link: LinkResolver, page: str, signed_in: bool) -> Anchors:
+    found = Anchors()
+    in_menus = {node.mem_id for menu in tree.css(_MENUS) for node in menu.css("a")}
+    for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
+        attributes = node.attributes
+        reference = attributes.get("href") or attributes.get("src")
+        if not reference:
+            continue
+        if _MASKED_MAIL in reference:
+            address = unmask(reference.partition("#")[2])
+            found.shown.append((node, address and link(f"mailto:{address}")[0]))
+            continue
+        shown, target = link(reference)
+        found.shown.append((node, shown))
+        if not target:
+            continue
+        if target not in found.labels and (label := label_of(node, attributes)):
+            found.labels[target] = label
+        if in_menus and node.mem_id in in_menus:
+            found.menu[target] = None
+        if target in found.links:
+            continue
+        if reason := why_held(node, attributes, target, page, signed_in):
+            found.buttons.setdefault(target, reason.name)
+        else:
+            found.links[target] = None
+    return found
+
+
+def unmask(code: str) -> str:
+    """Cloudflare hides an address by XOR with a first byte that differs on every request."""
+    try:
+        key, *masked = bytes.fromhex(code)
+    except ValueError:
+        return ""
+    return bytes(byte ^ key for byte in masked).decode(errors="replace")

@@ -1,0 +1,124 @@
+"""Signed in, the first link of each family goes alone, so that one which acts with no sign of it does so only once."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+
+from webmon.content.address import Address, is_dispatcher, may_be_an_id
+from webmon.content.urls import host_of
+from webmon.content.verbs import words_of
+from webmon.detect.pages import Visit
+
+_NUMBER = re.compile(r"\d+")
+_FAILURES_FOR_ONE_MORE = 4  # a family of broken links would otherwise be asked for one by one
+
+
+def families_of(url: str, label: str) -> list[str]:
+    """Names the families of a link. They are stored, so they must stay as they are.
+
+    The first is its shape: the address less its ids. In each of the others, one more word may be any, as a user's name
+    may. Where that word could as well be the verb, the links must also have the same label.
+    """
+    address = Address.parse(url)
+    named = sorted(address.parameters)
+    marks = ["/"] * len(address.segments) + [f"&{_NUMBER.sub('#', name)}=" for name, _ in named]
+    fixed = [False] * len(address.segments) + [is_dispatcher(name) for name, _ in named]
+    given = [*address.segments, *(value for _, value in named)]
+    parts = [each if is_fixed else _less_ids(each) for each, is_fixed in zip(given, fixed, strict=True)]
+
+    def shape(open_at: int = -1) -> str:
+        return host_of(url) + "".join(marks[at] + ("*" if at == open_at else part) for at, part in enumerate(parts))
+
+    families, words = [shape()], [at for at, part in enumerate(parts) if part.strip("#") and not fixed[at]]
+    last_in_path = max((at for at in words if at < len(address.segments)), default=0)
+    for at in (at for at in words if at or not address.segments):
+        if at < last_in_path:
+            families.append(shape(at))
+        elif rest := [word for word in words_of(label) if word not in words_of(given[at])]:
+            families.append(f"{shape(at)} {' '.join(rest)}")
+    return families
+
+
+def _less_ids(part: str) -> str:
+    return "#" if part.isdecimal() or may_be_an_id(part) else _NUMBER.sub("#", part)
+
+
+class Families:
+    """Keeps visits back until one of their family has answered with a page. That one is its scout."""
+
+    def __init__(self, barred: Iterable[str], is_exempt: Callable[[str], bool]) -> None:
+        self._barred, self._is_exempt = set(barred), is_exempt
+        self._proven: set[str] = set()
+        self._scouts: dict[str, list[str]] = {}  # by address: the families that it is to prove
+        self._out: Counter[str] = Counter()  # scouts, by family
+        self._failures: Counter[str] = Counter()
+        self._waiting: dict[str, deque[Visit]] = defaultdict(deque)
+        self._may_move: list[str] = []  # families whose scout has come back
+        self.waiting = 0
+
+    def bars(self, url: str, label: str = "") -> bool:
+        if not self._barred or self._is_exempt(url):
+            return False
+        return not self._barred.isdisjoint(self._unproven(url, label))
+
+    def _unproven(self, url: str, label: str) -> list[str]:
+        families = families_of(url, label)
+        return [] if families[0] in self._proven else [each for each in families if each not in self._proven]
+
+    def is_sure_of(self, visit: Visit) -> bool:
+        """A page that has been read before speaks for itself, and for those of its shape."""
+        known = visit.known
+        if known and 200 <= known.status < 300 and not known.forward:
+            self._proven.add(families_of(visit.url, "")[0])
+            return True
+        return visit.is_start or self._is_exempt(visit.url)
+
+    def lets_go(self, visit: Visit, label: str) -> bool:
+        """If not, the visit comes back from `moved_up` when its turn may have come."""
+        unproven = self._unproven(visit.url, label)
+        if busy := next(filter(self._is_busy, unproven), None):
+            self._waiting[busy].append(visit)
+            self.waiting += 1
+            return False
+        if unproven:
+            self._scouts[visit.url] = unproven
+            self._out.update(unproven)
+        return True
+
+    def _is_busy(self, family: str) -> bool:
+        is_settled = family in self._proven or family in self._barred
+        return not is_settled and self._out[family] > self._failures[family] // _FAILURES_FOR_ONE_MORE
+
+    def moved_up(self) -> Visit | None:
+        while self._may_move:
+            family = self._may_move[-1]
+            if self._waiting.get(family) and not self._is_busy(family):
+                self.waiting -= 1
+                return self._waiting[family].popleft()
+            self._may_move.pop()
+        return None
+
+    def is_scout(self, url: str) -> bool:
+        return url in self._scouts
+
+    def note_page(self, url: str) -> None:
+        self._proven.update(each for each in self._back(url) if each not in self._barred)
+
+    def note_no_answer(self, url: str) -> None:
+        """It failed or was never sent, which shows nothing, so the next goes alone."""
+        self._failures.update(self._back(url))
+
+    def bar(self, url: str, label: str) -> list[str]:
+        """Gives the families that are now barred."""
+        families = [*self._back(url)] or self._unproven(url, label)
+        self._barred.update(families)
+        return families
+
+    def _back(self, url: str) -> Iterator[str]:
+        for family in self._scouts.pop(url, ()):
+            self._out[family] -= 1
+            if not self._out[family]:
+                del self._out[family]
+            if self._waiting.get(family):
+                self._may_move.append(family)
+            yield family

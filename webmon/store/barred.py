@@ -1,0 +1,39 @@
+"""The requests that may have acted. The families of their links are barred for good."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, insert, select, update
+
+from webmon.store.rows import ACTED, Alert
+from webmon.store.schema import barred_requests
+
+
+class BarredRequest(NamedTuple):
+    url: str
+    label: str
+    led_to: str  # empty if its answer had no content
+    families: list[str]
+    is_told: bool = False
+
+    @property
+    def alert(self) -> Alert:
+        link = f"the link “{self.label}”" if self.label else "this link"
+        answer = f"sent it back to {self.led_to}" if self.led_to else "answered with no page"
+        said = (
+            f"webmon followed {link} once, signed in, and the site {answer}, as it does after an action. "
+            "See whether that changed anything. Links like it are no longer followed."
+        )
+        return Alert(self.url, 0, ACTED, said)
+
+
+def barred_of(connection: Connection, site_id: int) -> list[BarredRequest]:
+    wanted = select(*barred_requests.c[BarredRequest._fields]).where(barred_requests.c.site_id == site_id)
+    return [BarredRequest(*row) for row in connection.execute(wanted.order_by(barred_requests.c.id))]
+
+
+def keep_barred(connection: Connection, site_id: int, request: BarredRequest) -> None:
+    connection.execute(insert(barred_requests), request._asdict() | {"site_id": site_id})
+
+
+def mark_told(connection: Connection, site_id: int) -> None:
+    connection.execute(update(barred_requests).where(barred_requests.c.site_id == site_id).values(is_told=True))
