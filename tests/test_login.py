@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, parse_qsl
 
 import pytest
 from app import operator
@@ -120,13 +120,20 @@ def test_the_password_goes_to_no_origin_that_was_not_typed(site, other_site, web
 
 def test_a_form_is_filled_in_as_a_browser_would():
     markup = """<base href=/in/><form action=join><input name=u><input type=password name=a><input type=password name=b></form>
-    <form action=go><input name=user><input name=trap style="display: none"><input type=PASSWORD name=word>
+    <form action=go method=post><input name=user><input name=trap style="display: none"><input type=PASSWORD name=word>
     <input type=checkbox name=stay checked><input type=checkbox name=news><input name=off disabled value=1>
     <select name=realm><option>A<option selected value=b>B</select><input type=submit name=do value=In>
     <input type=submit name=do value=Reset></form>"""
     form = filled_in(Capture("https://example.org/", 200, "text/html", markup.encode()), "ann", "pw")
-    assert form.action == "https://example.org/in/go"
-    assert dict(form.fields) == {"user": "ann", "trap": "", "word": "pw", "stay": "on", "realm": "b", "do": "In"}
+    assert form.url == "https://example.org/in/go"
+    assert dict(parse_qsl(form.body.decode(), True)) == {
+        "user": "ann",
+        "trap": "",
+        "word": "pw",
+        "stay": "on",
+        "realm": "b",
+        "do": "In",
+    }
 
 
 def test_the_form_and_the_api_take_secrets_and_never_show_them(site, webmon):

@@ -20,6 +20,7 @@ ACCESS = "webmon_access"  # the run's Access
 FETCH = "webmon_fetch"  # a Fetch; without one, no redirect is followed and no cookie kept
 FOR_A_PAGE = "webmon_for_a_page"  # a large file is then watched by its headers
 BY_STEPS = "webmon_by_steps"  # it has the cookies of their tab, and none of the run's
+WITH_PASSWORD = "webmon_with_password"  # it is neither repeated nor logged
 AS_IT_IS = "webmon_as_it_is"  # a repeat of a request that the middlewares have already prepared
 
 # Scrapy's own middlewares leave these requests to webmon's, which know the run.
@@ -46,6 +47,7 @@ class Fetch:
     first_look: bool = False  # the crawl's own visit, and not a second opinion
     is_for_a_page: bool = True  # and not for a sitemap or a hook
     is_aside: bool = False  # made for webmon's own purposes, so the cookies that it is given are not the run's
+    tests_the_sign_in: bool = False  # it goes in the session that it is given, whatever has become of that
     trusts_stored: bool = False  # the stored version was read as it would be now, so a 304 will do
     with_cookies: bool = False  # all of them, and not only those that the site needs
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed

@@ -7,13 +7,15 @@ from scrapy.logformatter import LogFormatter, LogFormatterResult
 from twisted.python.failure import Failure
 
 from webmon.errors import WebmonError
+from webmon.fetch import WITH_PASSWORD
 
 
 class QuietLogFormatter(LogFormatter):
     """Builds no record for each page unless it would be shown, and no traceback for what the summary says."""
 
     def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
-        return super().crawled(request, response, spider) if _debugging(spider) else None
+        is_shown = _debugging(spider) and not request.meta.get(WITH_PASSWORD)  # a form may put it into its address
+        return super().crawled(request, response, spider) if is_shown else None
 
     def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> Any:
         return super().scraped(item, response, spider) if _debugging(spider) else None

@@ -139,7 +139,7 @@ class Sampler:
         last = samples[-1]
         if last.forward and not last.is_alias:
             return _SIGN_IN.search(last.forward) is not None
-        if not (last.document and last.document.asks_for_password):
+        if not (last.document and last.document.asks_for_password) or last.document.offers_to_log_out:
             return False
         led_there = len(samples) > 1 and likeness(last.url) != likeness(visit.url)
         # Where there is a stored version, the detector compares with that instead.

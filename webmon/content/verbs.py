@@ -24,39 +24,46 @@ def vocabulary(listed: str) -> frozenset[str]:
     return frozenset("".join(words_of(each)) for each in spellings)
 
 
+LOGGING_OUT = vocabulary("""
+    log-out log-off sign-out sign-off abmelden ausloggen déconnexion déconnecter se-déconnecter cerrar-sesión desconectar
+    terminar-sessão disconnetti afmelden uitloggen logga-ut logg-ut log-ud kirjaudu-ulos wyloguj wyloguj-się odhlásit
+    odhlásit-se kijelentkezés deconectare çıkış-yap oturumu-kapat đăng-xuất выйти вийти αποσύνδεση تسجيل-الخروج
+    התנתק התנתקות लॉग-आउट ออกจากระบบ 退出登录 登出 ログアウト 로그아웃
+""")
+
 # Seldom anything but an order.
-COMMANDS = vocabulary("""
+COMMANDS = LOGGING_OUT | vocabulary("""
     delete del remove destroy erase purge trash untrash discard wipe undelete rollback revert undo restore cancel
     vote upvote downvote unvote subscribe unsubscribe unsub opt-out unwatch unfollow unlike dislike unpublish
     activate deactivate approve unapprove disapprove reject revoke unban unblock dismiss impersonate markpatrolled
-    log-out log-off sign-out sign-off mark-read mark-as-read mark-all-read mark-all-as-read mark-unread mark-spam
+    mark-read mark-as-read mark-all-read mark-all-as-read mark-unread mark-spam
     add-to-cart add-to-basket add-to-bag add-to-wishlist add-to-compare add-to-favorites add-to-favourites
     add-cart cart-add add-basket basket-add buy-now empty-cart clear-cart empty-basket
-    löschen entfernen stornieren abbestellen abonnieren abmelden ausloggen austragen abstimmen kündigen
+    löschen entfernen stornieren abbestellen abonnieren austragen abstimmen kündigen
     zurücksetzen rückgängig wiederherstellen freischalten deaktivieren aktivieren in-den-warenkorb
     supprimer effacer annuler retirer révoquer restaurer voter désabonner se-désabonner désinscrire s-abonner
-    désinscription désabonnement déconnexion déconnecter se-déconnecter désactiver ajouter-au-panier ajout-panier
+    désinscription désabonnement désactiver ajouter-au-panier ajout-panier
     eliminar borrar quitar cancelar anular deshacer revertir votar suscribir suscribirse desuscribir darse-de-baja
-    cerrar-sesión salir desconectar desactivar aprobar rechazar añadir-al-carrito agregar-al-carrito
-    excluir apagar remover deletar desfazer descadastrar sair terminar-sessão adicionar-ao-carrinho
-    elimina eliminare cancella cancellare rimuovi annulla vota disiscriviti iscriviti esci disconnetti
+    salir desactivar aprobar rechazar añadir-al-carrito agregar-al-carrito
+    excluir apagar remover deletar desfazer descadastrar sair adicionar-ao-carrinho
+    elimina eliminare cancella cancellare rimuovi annulla vota disiscriviti iscriviti esci
     aggiungi-al-carrello
-    verwijderen verwijder annuleren annuleer afmelden uitloggen uitschrijven abonneren opzeggen
+    verwijderen verwijder annuleren annuleer uitschrijven abonneren opzeggen
     in-winkelwagen
-    radera ta-bort avbryt avboka logga-ut avprenumerera lägg-i-varukorg slett slet fjern annuller logg-ut log-ud
-    afmeld poista peruuta äänestä kirjaudu-ulos lisää-ostoskoriin
-    usuń skasuj anuluj głosuj zagłosuj wyloguj wyloguj-się wypisz dodaj-do-koszyka do-koszyka
-    smazat odstranit odebrat zrušit hlasovat odhlásit odhlásit-se do-košíku zmazať vymazať obriši izbriši odjava
-    törlés töröl kijelentkezés leiratkozás kosárba șterge anulează deconectare dezabonare adaugă-în-coș
-    sil kaldır iptal iptal-et oy-ver çıkış çıkış-yap oturumu-kapat sepete-ekle
-    hapus batalkan keluar xóa xoá hủy đăng-xuất thêm-vào-giỏ
-    удалить отменить откатить восстановить голосовать проголосовать подписаться отписаться выйти выход в-корзину
-    udalit otmenit otpisatsya vyhod видалити скасувати відписатися вийти вихід до-кошика изтрий изход
-    διαγραφή ακύρωση αποσύνδεση حذف احذف إلغاء خروج تسجيل-الخروج إلغاء-الاشتراك لغو מחק מחיקה בטל התנתק התנתקות
-    हटाएं हटाएँ रद्द-करें लॉग-आउट ลบ ยกเลิก ออกจากระบบ
-    删除 刪除 移除 取消 取消订单 撤销 撤銷 回退 投票 订阅 訂閱 退订 取消订阅 退出 退出登录 登出 注销 加入购物车 加入購物車 shanchu
-    削除 削除する 取り消し 取消し キャンセル 解約 退会 購読解除 配信停止 投票する ログアウト カートに入れる カートに追加 sakujo
-    삭제 취소 투표 구독취소 로그아웃 장바구니담기
+    radera ta-bort avbryt avboka avprenumerera lägg-i-varukorg slett slet fjern annuller
+    afmeld poista peruuta äänestä lisää-ostoskoriin
+    usuń skasuj anuluj głosuj zagłosuj wypisz dodaj-do-koszyka do-koszyka
+    smazat odstranit odebrat zrušit hlasovat do-košíku zmazať vymazať obriši izbriši odjava
+    törlés töröl leiratkozás kosárba șterge anulează dezabonare adaugă-în-coș
+    sil kaldır iptal iptal-et oy-ver çıkış sepete-ekle
+    hapus batalkan keluar xóa xoá hủy thêm-vào-giỏ
+    удалить отменить откатить восстановить голосовать проголосовать подписаться отписаться выход в-корзину
+    udalit otmenit otpisatsya vyhod видалити скасувати відписатися вихід до-кошика изтрий изход
+    διαγραφή ακύρωση حذف احذف إلغاء خروج إلغاء-الاشتراك لغو מחק מחיקה בטל
+    हटाएं हटाएँ रद्द-करें ลบ ยกเลิก
+    删除 刪除 移除 取消 取消订单 撤销 撤銷 回退 投票 订阅 訂閱 退订 取消订阅 退出 注销 加入购物车 加入購物車 shanchu
+    削除 削除する 取り消し 取消し キャンセル 解約 退会 購読解除 配信停止 投票する カートに入れる カートに追加 sakujo
+    삭제 취소 투표 구독취소 장바구니담기
 """)
 
 # Orders only where they have an object, such as the number of a post.

@@ -19,9 +19,12 @@ class RunStatus:
     notes: list[str] = field(default_factory=list)  # for the summary
     delay: float = 0  # seconds between requests that the site's robots.txt asks for
     fault: str = ""  # once set, the run hands out nothing more and does not commit
+    is_grave: bool = False  # the fault will not pass by itself
+    unproven: str = ""  # the fault, unless some page shows by the end of the crawl that the sign-in has worked
 
-    def fail(self, why: str) -> None:
-        self.fault = self.fault or why
+    def fail(self, why: str, is_grave: bool = False) -> None:
+        if not self.fault:
+            self.fault, self.is_grave = why, is_grave
 
 
 @dataclass

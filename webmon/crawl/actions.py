@@ -19,6 +19,7 @@ from webmon.content.urls import origin_of
 from webmon.content.verbs import (
     AFTER_A_NUMBER,
     COMMANDS,
+    LOGGING_OUT,
     NOUNS_TOO,
     SYSTEM_COMMANDS,
     SYSTEM_PARTS,
@@ -62,7 +63,6 @@ _PLATFORM_ACTIONS = re.compile(
     r"|[?&]delay=0sec|[?&]sql_query="  # Jenkins, phpMyAdmin
 )
 _ANY_VERB = COMMANDS | TRANSITIVE | AFTER_A_NUMBER | NOUNS_TOO
-_LEAVING = vocabulary("log-out log-off sign-out abmelden ausloggen déconnexion uitloggen wyloguj")
 _LONGEST_ORDER = 3  # words
 # Words that make a title of a phrase, and folders in which a phrase is a title.
 _TALK = vocabulary("how why what when who can policy policies terms results rules guide faq wie warum como")
@@ -87,7 +87,7 @@ def why_it_acts(address: Address, signed_in: bool, is_a_link: bool = True) -> Re
         return Reason.SYSTEM
     if is_a_link and not signed_in and address.is_plain:
         # A run may have a session all the same, which a redirect gave it.
-        leaves = any("".join(words_of(without_ending(each))) in _LEAVING for each in address.segments[-1:])
+        leaves = any("".join(words_of(without_ending(each))) in LOGGING_OUT for each in address.segments[-1:])
         return Reason.VERB if leaves and not _is_an_article(address) else None
     has_verb = (
         _path_has_verb(address.segments, bool(address.unpaged), signed_in)
@@ -213,7 +213,7 @@ def _segment_has_verb(segments: list[str], at: int, has_query: bool, signed_in: 
     is_article = parent in ("wiki", "doku.php") or (parent == "index.php" and not later and name[0].isupper())
     if later and IMAGE.search(later[-1]) and not before_id:
         return False
-    if is_file and not (has_object or phrase in _LEAVING):  # delete.html is a document, unless one is signed in
+    if is_file and not (has_object or phrase in LOGGING_OUT):  # delete.html is a document, unless one is signed in
         return signed_in and phrase in COMMANDS and not in_manual
     if phrase in COMMANDS:
         is_topic = in_manual or parent in _INDEXES or (phrase in TOPICS_TOO and later and later[0] not in _CHOICES)

@@ -102,7 +102,9 @@ class Dispatcher:
         if not (self._sought_unlinked or giving_up):
             self._sought_unlinked = True
             self._sort_out_unlinked()
-        if not queue.has_waiting:
+        if self._status.unproven and not queue.has_waiting:
+            self._status.fail(self._status.unproven, is_grave=True)
+        elif not queue.has_waiting:
             if not schedule.is_partial:
                 self._health.conclude()
             self._to_release.extend(self._detector.ready())

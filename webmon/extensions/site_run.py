@@ -62,7 +62,7 @@ class SiteRun:
         hook_setup: "HookSetup | None",
     ) -> None:
         self._crawler, self._config, self._began_at = crawler, config, time.time()
-        self._clock_at, self._is_overdue = time.monotonic(), False
+        self._clock_at = time.monotonic()
         self.id, self.staging, self.arguments = staging.run_id, staging, arguments
         memory, credentials = staging.memory, arguments.credentials
 
@@ -166,19 +166,17 @@ class SiteRun:
             return
         within = f"within the limit of {limit:,.0f} s for a run (WEBMON_RUN_TIMEOUT)"
         if left > 0:
-            status.fail(
-                f"The site is too slow to check {within}: robots.txt asks for {status.delay:,g} s between requests."
-            )
+            why = f"The site is too slow to check {within}: robots.txt asks for {status.delay:,g} s between requests."
         else:
-            status.fail(f"The check did not end {within}.")
-        self._is_overdue = True
+            why = f"The check did not end {within}."
+        status.fail(why, is_grave=True)
 
     def ending(self, stopped_by: str) -> Ending:
         """Says how the run ended. Only one that got to its end moves the site's baseline."""
         partial_run, counts = self.schedule.is_partial, self.recorder.counts
-        if self.access.status.fault:
-            failed = Ending.without_result(Outcome.FAILED, self.access.status.fault, partial_run)
-            return replace(failed, is_grave=self._is_overdue)
+        if (status := self.access.status).fault:
+            failed = Ending.without_result(Outcome.FAILED, status.fault, partial_run)
+            return replace(failed, is_grave=status.is_grave, was_a_stranger=bool(status.unproven))
         if stopped_by:
             return Ending.without_result(Outcome.INTERRUPTED, f"The run was stopped ({stopped_by}).", partial_run)
         if self._health.why_down:

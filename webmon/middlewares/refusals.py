@@ -13,7 +13,7 @@ from webmon.crawl.pace import Pace
 from webmon.crawl.troubles import Troubles
 from webmon.errors import describe_status
 from webmon.failures import PutOff
-from webmon.fetch import ACCESS, AS_IT_IS, FETCH, FOR_A_PAGE, Fetch
+from webmon.fetch import ACCESS, AS_IT_IS, FETCH, FOR_A_PAGE, WITH_PASSWORD, Fetch
 from webmon.responses import header, http_date
 
 REFUSALS = (429, 503)
@@ -44,7 +44,7 @@ class RefusalCheck:
     @classmethod
     def witness_of(cls, request: Request, response: Response) -> Request | None:
         """A request that shows whether the host serves anything. A cache would answer for it, so it must get past."""
-        may_have_acted = response.status in (204, 205, 302, 303, 307)
+        may_have_acted = response.status in (204, 205, 302, 303, 307) or request.meta.get(WITH_PASSWORD)
         if request.method != "GET" or response.status >= 500 or may_have_acted or len(response.body) > _LARGEST_WITNESS:
             return None
         witness = cls.repeat_of(request)

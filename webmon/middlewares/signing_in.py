@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from typing import Self
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote_plus, unquote
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -16,16 +16,16 @@ from webmon.content.address import Address
 from webmon.content.challenge import LOG_OUT
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
-from webmon.content.sign_in_forms import complaint_on, filled_in, has_sign_in_form
-from webmon.content.urls import origin_of
+from webmon.content.sign_in_forms import complaint_on, has_sign_in_form
 from webmon.crawl.access import Access
-from webmon.errors import describe_status
+from webmon.errors import describe_exception
 from webmon.failures import Refusal
-from webmon.fetch import FETCH, Fetch, run_meta, stand_down_unless
+from webmon.fetch import FETCH, Fetch, stand_down_unless
+from webmon.middlewares.sign_in_form import Answer, SignInFailed, new_session, send_password
+from webmon.middlewares.sign_in_proof import Proof
 from webmon.report.rows import shortened
 from webmon.responses import header, redirect_target
 
-_MOST_REDIRECTS = 8
 _PATIENCE = 5  # seconds for which other pages wait for a session's first
 _MOST_IN_VAIN = {
     "link": 1,
@@ -39,10 +39,6 @@ _WAY_OUT = re.compile(LOG_OUT.encode(), re.IGNORECASE)
 _LINK = re.compile(rb"""href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 
 
-class SignInFailed(Exception):
-    """The site answered, and did not let us in."""
-
-
 class _Door:
     """One run's sign-ins."""
 
@@ -54,6 +50,8 @@ class _Door:
         self.is_over = True
         self.has_a_way_out = False  # the start page offers to log out
         self.problem = ""
+        self.proof: Proof | None = None
+        self.shown_by = ""  # the page that has shown a sign-in to work
         self.in_vain: Counter[str] = Counter()
 
 
@@ -69,7 +67,7 @@ class SignInMiddleware:
 
     async def process_request(self, request: Request) -> None:
         fetch: Fetch | None = request.meta.get(FETCH)
-        if fetch is None or not fetch.access.credentials.login or fetch.hops:
+        if fetch is None or fetch.tests_the_sign_in or not fetch.access.credentials.login or fetch.hops:
             return
         door = self._doors.setdefault(fetch.access, _Door())
         async with door.lock:
@@ -77,6 +75,7 @@ class SignInMiddleware:
                 await self._open(fetch.access, door)
         if door.problem:
             raise Refusal(door.problem)
+        fetch.trusts_stored &= not fetch.access.status.unproven  # a 304 would show nothing
         door.witness = door.witness or (fetch if fetch.is_for_a_page else None)
         if fetch.is_for_a_page and fetch is not door.witness and not door.is_answered.is_set():
             with suppress(TimeoutError):
@@ -88,20 +87,47 @@ class SignInMiddleware:
 
     async def _open(self, access: Access, door: _Door) -> None:
         try:
-            await self._sign_in(access)
+            await self._sign_in(access, door)
         except SignInFailed as error:
             door.problem = f"sign-in failed: {error}"
-            access.status.fail(f"The {door.problem}.")
+            access.status.fail(f"The {door.problem}.", is_grave=True)
         except Exception as error:  # noqa: BLE001 - whatever stopped this would stop the pages too
-            door.problem = f"the login page cannot be reached: {error}"
+            door.problem = f"the login page cannot be reached: {_masked(describe_exception(error), access)}"
         door.number, door.is_over = door.number + 1, False
         door.is_answered.clear()
 
-    def process_response(self, request: Request, response: Response) -> Request | Response:
+    async def _sign_in(self, access: Access, door: _Door) -> None:
+        """In a new jar, so that no answer to a request of the old session can undo it."""
+        access.session = new_session(access)
+        answer = await send_password(self._crawler, access)
+        door.proof = proof = Proof(self._crawler, access)
+        start, landing = door.shown_by or access.start, answer.page.url
+        member = await proof.as_the_member(start)
+        if await proof.is_in(start, member):
+            door.shown_by = start
+            return
+        # What a refusal leads to may be worded for us alone too, so there the wording does not count.
+        may_look = answer.was_led_there and landing != start and not access.rules.would_act(landing)
+        if may_look and await proof.is_in(landing, await proof.as_the_member(landing), by_wording=False):
+            door.shown_by = landing
+            return
+        said = shortened(_masked(within_limits(complaint_on, answer.page) or "", access), 200).rstrip(".")
+        if door.shown_by or member.is_a_refusal or _is_a_refusal(answer):
+            raise SignInFailed(f"the site says “{said}”" if said else "the user name or the password was not accepted")
+        if member.status >= 429:
+            raise Refusal("the start page, which is to show whether the sign-in worked, fails")
+        said = f"the site says “{said}”" if said else "the user name or the password may be wrong"
+        access.status.unproven = f"The sign-in failed: {said}. Every page is as a stranger gets it."
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
         fetch: Fetch | None = request.meta.get(FETCH)
-        if fetch is None or not (fetch.access.credentials.login and fetch.is_for_a_page):
+        if fetch is None or fetch.tests_the_sign_in or not (fetch.access.credentials.login and fetch.is_for_a_page):
             return response
         door = self._doors[fetch.access]
+        if fetch.access.status.unproven:  # so the password may be wrong, and is not sent again
+            door.is_answered.set()
+            await self._look_for_proof(fetch, door, response)
+            return response
         signs = _signs(fetch, response)
         if isinstance(response, HtmlResponse) and response.status == 200:
             has_a_way_out = _WAY_OUT.search(response.body) is not None
@@ -120,54 +146,23 @@ class SignInMiddleware:
         fetch.hops.clear()
         return fetch.request(callback=request.callback, errback=request.errback, priority=request.priority + 1)
 
-    async def _sign_in(self, access: Access) -> None:
-        """In a new jar, so that no answer to a request of the old session can undo it."""
-        credentials, (user, _, password) = access.credentials, access.credentials.auth.partition(":")
-        access.session = access.session.emptied()
-        access.session.sign_in(f"{access.origin}/", credentials.set_cookie_headers(access.origin))
-        page = await self._go(access, credentials.login)
-        if page.status >= 500 or page.status == 429:
-            raise Refusal(describe_status(page.status))
-        if (form := within_limits(filled_in, page, user, password)) is None:
-            found = (
-                describe_status(page.status)
-                if page.status >= 400
-                else "no form with a password; one that a script draws needs steps"
-            )
-            raise SignInFailed(
-                f"{credentials.login} gives {'a redirect to another site' if page.is_redirect else found}"
-            )
-        if origin_of(form.action) not in _origins(access):
-            raise SignInFailed(f"its form would send the password to {origin_of(form.action)}, which you did not type")
-        body = urlencode(form.fields, encoding=form.encoding, errors="xmlcharrefreplace")
-        headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
-            "Referer": page.url,
-            "Origin": origin_of(page.url),
-        }
-        answer = await self._go(access, form.action, method="POST", body=body, headers=headers)
-        if answer.status >= 500 or answer.status == 429:
-            raise Refusal(describe_status(answer.status))
-        if answer.status in (400, 401, 403, 419, 422) or has_sign_in_form(answer):
-            said = shortened((within_limits(complaint_on, answer) or "").replace(password or "\0", "***"), 200).rstrip(
-                "."
-            )
-            raise SignInFailed(f"the site says “{said}”" if said else "the user name or the password was not accepted")
-
-    async def _go(self, access: Access, url: str, **options: object) -> Capture:
-        """Follows redirects among the origins that the user typed, and keeps every cookie."""
-        for _ in range(_MOST_REDIRECTS):
-            meta = run_meta(access, url) | {"dont_retry": bool(options), "dont_cache": True}
-            answer = await self._crawler.engine.download_async(Request(url, meta=meta, **options))  # type: ignore[arg-type]
-            access.session.needed |= access.session.keep(url, answer.headers.getlist(b"Set-Cookie"))
-            if (target := redirect_target(answer)) is None or origin_of(target) not in _origins(access):
-                break
-            url, options = target, options if answer.status >= 307 else {}
-        return Capture(url, answer.status, header(answer, b"Content-Type"), answer.body)
+    async def _look_for_proof(self, fetch: Fetch, door: _Door, response: Response) -> None:
+        assert door.proof
+        member = door.proof.look_of(response)
+        if member.is_a_page and await door.proof.is_in(response.url, member, with_links=False):
+            door.shown_by, fetch.access.status.unproven = response.url, ""
 
 
-def _origins(access: Access) -> tuple[str, str]:
-    return access.origin, origin_of(access.credentials.login)
+def _is_a_refusal(answer: Answer) -> bool:
+    """The page that a sign-in leads to may ask for a password to change it, and may itself be forbidden."""
+    if answer.page.status in (400, 401, 403, 419, 422) and not answer.was_led_there:
+        return True
+    return has_sign_in_form(answer.page) and not _WAY_OUT.search(answer.page.body)
+
+
+def _masked(text: str, access: Access) -> str:
+    password = access.credentials.auth.partition(":")[2]
+    return text.replace(password, "***").replace(quote_plus(password), "***") if password else text
 
 
 def _signs(fetch: Fetch, response: Response) -> list[str]:

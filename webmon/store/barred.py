@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from webmon.store.rows import ACTED, Alert
 from webmon.store.schema import barred_requests
@@ -31,8 +31,13 @@ def barred_of(connection: Connection, site_id: int) -> list[BarredRequest]:
     return [BarredRequest(*row) for row in connection.execute(wanted.order_by(barred_requests.c.id))]
 
 
-def keep_barred(connection: Connection, site_id: int, request: BarredRequest) -> None:
-    connection.execute(insert(barred_requests), request._asdict() | {"site_id": site_id})
+def keep_barred(connection: Connection, site_id: int, request: BarredRequest) -> int:
+    row = request._asdict() | {"site_id": site_id}
+    return int(connection.execute(insert(barred_requests).returning(barred_requests.c.id), row).scalar_one())
+
+
+def lift_bars(connection: Connection, ids: list[int]) -> None:
+    connection.execute(delete(barred_requests).where(barred_requests.c.id.in_(ids)))
 
 
 def mark_told(connection: Connection, site_id: int) -> None:

@@ -76,6 +76,9 @@ class Editor:
         """The site is checked at once, so that the subscriber is greeted."""
         row = {"id": self._new_id(), "site_id": site_id, "token": secrets.token_hex(16)}
         self._connection.execute(insert(subscriptions), row | {"greeted": False, "warned_of": []} | asdict(preferences))
+        self.check_now(site_id)
+
+    def check_now(self, site_id: int) -> None:
         ask_for_a_check(self._connection, watches.c.site_id == site_id)
 
     def set_subscription(self, subscription_id: int, **values: Any) -> None:

@@ -16,7 +16,7 @@ from webmon.diff.spots import Spot
 from webmon.errors import Damaged, WebmonError
 from webmon.packing import pack, unpack
 from webmon.store.announcing import Standing, announce
-from webmon.store.barred import BarredRequest, barred_of, keep_barred, mark_told
+from webmon.store.barred import BarredRequest, barred_of, keep_barred, lift_bars, mark_told
 from webmon.store.bodies import document_digest, drop_unused_bodies, load_body, load_document, load_picture
 from webmon.store.damage import Damage
 from webmon.store.failed_runs import after_a_failure, discard, end_dead_run, keep
@@ -97,6 +97,7 @@ class Ending:
     troubles: dict[str, str] = field(default_factory=dict)  # by subject
     mutes: Mapping[int, Spot] = field(default_factory=dict)  # by id: where those that have moved now are
     is_grave: bool = False  # it failed in a way that will not pass
+    was_a_stranger: bool = False  # its sign-in failed, so the links that sent it back did not act
     passed_over: Sequence[PassedLink] = ()
     partial: bool = False  # it says nothing of the site as a whole
 
@@ -123,6 +124,7 @@ class Staging:
         self._bodies: dict[str, bytes] = {}
         self._bytes = 0
         self._failed: list[str] = []
+        self._bars: list[int] = []  # that this run has made
         self.acted: list[Alert] = []  # of this run, and of those before it that did not get to tell of theirs
         self._shown_at = time.monotonic()
         self._displaces = self._has_pages = False
@@ -180,7 +182,7 @@ class Staging:
     def bar(self, request: BarredRequest) -> None:
         """Unlike all else, this counts at once."""
         with self._database.writing() as connection:
-            keep_barred(connection, self.site.id, request)
+            self._bars.append(keep_barred(connection, self.site.id, request))
         self.acted.append(request.alert)
 
     def states(self, urls: Collection[str]) -> dict[str, PageState]:
@@ -321,6 +323,8 @@ class Staging:
                 self._publish(connection, ending)
             else:
                 self._abandon(connection, ending.outcome)
+            if ending.was_a_stranger:
+                lift_bars(connection, self._bars)
             if standing != self.standing:
                 keep(connection, self.site.id, standing)
             if ending.outcome != Outcome.INTERRUPTED and (has_changes or alerts or (watch and watch.subscribers)):

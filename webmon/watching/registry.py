@@ -183,6 +183,9 @@ def edit_watch(
         ]:
             check_preferences(preferences, merged, config)
         editor.set_arguments(site_id, merged.as_given(with_credentials=True))
+        before = Arguments.parse(watch.arguments)
+        if merged.credentials != before.credentials or (watch.troubles and merged != before):
+            editor.check_now(site_id)  # which shows whether the change has mended it
 
 
 def edit(
