@@ -9,8 +9,8 @@ from webmon.content.urls import LinkResolver
 
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
 _MENUS = (
-    "nav,body>header,body>footer,[role=navigation],[role=menu],[role=menubar],[role=banner],[role=contentinfo],"
-    "#nav,#menu,#navigation,#header,#footer,.nav,.menu,.navbar"
+    "nav,header:not(main *,article *),footer:not(main *,article *),[role=navigation],[role=menu],[role=menubar],[role=banner],[role=contentinfo],"
+    "#nav,#menu,#navigation,#header,#footer,.navbar,ul[class*=nav],ul[class*=menu],ul[id*=nav],ul[id*=menu]"
 )
 
 

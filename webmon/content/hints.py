@@ -11,11 +11,12 @@ from webmon.content.urls import host_of, resolve
 _LONGEST = 5_000  # characters of a page that is looked into
 _LITTLE = 120  # characters of its own
 FURNITURE = (
-    "header,footer,nav,aside,h1,[role=banner],[role=contentinfo],[role=navigation],"
+    "header:not(main header),footer,nav,aside,h1,[role=banner],[role=contentinfo],[role=navigation],"
     "#header,#footer,.header,.footer,.menu,.nav"
 )
 _WAITING = re.compile(
-    rb"<(?:main|(?:div|section|ul|ol|tbody)\s[^<>]{0,200}?\b(?:id|data-[\w-]+)=)[^<>]{0,300}>\s*(?:</|loading)",
+    rb"<(?![^<>]{0,300}(?:message|alert|toast|modal|aria-live))"  # such a box is empty on most pages
+    rb"(?:main|(?:div|section|ul|ol|tbody)\s[^<>]{0,200}?\b(?:id|data-[\w-]+)=)[^<>]{0,300}>\s*(?:</|loading)",
     re.IGNORECASE,
 )
 

@@ -27,7 +27,12 @@ _WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
-TRAILS = ".dokuwiki .breadcrumbs .trace"  # of the pages last visited in a session, which are our own visits
+# What a signed-in user has looked at last, in DokuWiki, Trac, Redmine and Request Tracker. Those are our own visits.
+TRAILS = (
+    ".dokuwiki .breadcrumbs .trace, #main:has(> #content.ticket) > #ctxtnav, "
+    "#content.report .reports > div:has(input[name=action][value=clear]), #project-jump .drdn-items.projects, "
+    "#li-search-tickets-recent"
+)
 
 
 def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
@@ -70,7 +75,7 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
     link = LinkResolver(url, (base and resolve(url, base.attrs.sget("href"))) or url, encoding, filters.render, anchor)
     title = _title(tree)
     forward = _refresh_target(tree, link, url)
-    for trail in tree.css(TRAILS) if filters.signed_in else ():
+    for trail in reversed(tree.css(TRAILS)) if filters.signed_in else ():  # the inner ones first
         trail.decompose()
     anchors = read_anchors(tree, link, url, filters.signed_in)
     asks_for_password = filters.signed_in and tree.css_first("input[type=password i]") is not None

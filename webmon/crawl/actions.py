@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from urllib.parse import unquote
 
 from webmon.content.address import (
     IMAGE,
@@ -118,7 +119,7 @@ def why_doubtful(address: Address, typed: Collection[tuple[str, str]]) -> Reason
     bare = [name for name, value in given if not value]
     if is_download(address):  # as in ?download, or a version's number
         bare = [name for name in bare if not (name.isdecimal() or reads(name))]
-    elif any(PAGE_NUMBER.fullmatch(f"{name}={value}".lower()) for name, value in given):
+    elif any(PAGE_NUMBER.fullmatch(f"{name}={value}".lower()) and value not in ("0", "1") for name, value in given):
         bare = [name for name in bare if f"{name}=" not in address.url]  # a pager repeats a form's empty boxes
     return Reason.NO_VALUE if bare else None
 
@@ -136,7 +137,7 @@ def without_tokens(url: str) -> str:
     shown = (
         "…" + equals + value
         if _NAMED_BY_TOKEN.fullmatch(name)
-        else name + equals + ("…" if _is_token(name, value.replace("%", ""), True) else value)
+        else name + equals + ("…" if _is_token(name, unquote(value), True) else value)
         for name, equals, value in pairs
     )
     return re.sub(r"(?<=/form_key/)[^/]+", "…", path) + mark + "&".join(shown)

@@ -70,6 +70,11 @@ class Dispatcher:
         return None
 
     def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
+        scouting = self._schedule.scouting
+        if scouting is not None and scouting.has_acted(visit, samples):
+            self._status.is_session_spoilt = True
+            self._queue.done(visit)
+            return []
         pages = self._schedule.receive(visit, samples)
         self._in_pipelines.update(page.visit.url for page in pages)
         return pages

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from webmon.content.address import Address, is_dispatcher, may_be_an_id
 from webmon.content.urls import host_of
@@ -13,30 +14,35 @@ _NUMBER = re.compile(r"\d+")
 _FAILURES_FOR_ONE_MORE = 4  # a family of broken links would otherwise be asked for one by one
 
 
-def families_of(url: str, label: str) -> list[str]:
-    """Names the families of a link. They are stored, so they must stay as they are.
+class Kin(NamedTuple):
+    """The families of one link. Their names are stored, so they must stay as they are."""
 
-    The first is its shape: the address less its ids. In each of the others, one more word may be any, as a user's name
-    may. Where that word could as well be the verb, the links must also have the same label.
-    """
+    same: list[str]  # its shape, which is the address less its ids; and with its label, any value of a parameter
+    near: list[str]  # one word of the path may be any, as a name may; if it could be the verb, the label must match
+    far: list[str]  # the same with any label
+
+
+def kin_of(url: str, label: str) -> Kin:
     address = Address.parse(url)
-    named = sorted(address.parameters)
-    marks = ["/"] * len(address.segments) + [f"&{_NUMBER.sub('#', name)}=" for name, _ in named]
-    fixed = [False] * len(address.segments) + [is_dispatcher(name) for name, _ in named]
+    named, in_path = sorted(address.parameters), len(address.segments)
+    marks = ["/"] * in_path + [f"&{_NUMBER.sub('#', name)}=" for name, _ in named]
+    fixed = [False] * in_path + [is_dispatcher(name) for name, _ in named]
     given = [*address.segments, *(value for _, value in named)]
     parts = [each if is_fixed else _less_ids(each) for each, is_fixed in zip(given, fixed, strict=True)]
 
     def shape(open_at: int = -1) -> str:
         return host_of(url) + "".join(marks[at] + ("*" if at == open_at else part) for at, part in enumerate(parts))
 
-    families, words = [shape()], [at for at, part in enumerate(parts) if part.strip("#") and not fixed[at]]
-    last_in_path = max((at for at in words if at < len(address.segments)), default=0)
-    for at in (at for at in words if at or not address.segments):
-        if at < last_in_path:
-            families.append(shape(at))
-        elif rest := [word for word in words_of(label) if word not in words_of(given[at])]:
-            families.append(f"{shape(at)} {' '.join(rest)}")
-    return families
+    kin, words = Kin([shape()], [], []), [at for at, part in enumerate(parts) if part.strip("#") and not fixed[at]]
+    said = [] if "/" in label else words_of(label)  # an address as a label says nothing more
+    for at in (at for at in words if at or not in_path):
+        if any(at < later < in_path for later in words):
+            kin.near.append(shape(at))
+            continue
+        kin.far.append(f"{shape(at)} ?")
+        if rest := [word for word in said if word not in words_of(given[at])]:
+            (kin.near if at < in_path else kin.same).append(f"{shape(at)} {' '.join(rest)}")
+    return kin
 
 
 def _less_ids(part: str) -> str:
@@ -49,6 +55,7 @@ class Families:
     def __init__(self, barred: Iterable[str], is_exempt: Callable[[str], bool]) -> None:
         self._barred, self._is_exempt = set(barred), is_exempt
         self._proven: set[str] = set()
+        self._suspect: set[str] = set()
         self._scouts: dict[str, list[str]] = {}  # by address: the families that it is to prove
         self._out: Counter[str] = Counter()  # scouts, by family
         self._failures: Counter[str] = Counter()
@@ -62,14 +69,15 @@ class Families:
         return not self._barred.isdisjoint(self._unproven(url, label))
 
     def _unproven(self, url: str, label: str) -> list[str]:
-        families = families_of(url, label)
-        return [] if families[0] in self._proven else [each for each in families if each not in self._proven]
+        same, near, far = kin_of(url, label)
+        is_proven = not self._proven.isdisjoint(same) and same[0] not in self._barred
+        return [] if is_proven else [each for each in (*same, *near, *far) if each not in self._proven]
 
     def is_sure_of(self, visit: Visit) -> bool:
         """A page that has been read before speaks for itself, and for those of its shape."""
         known = visit.known
         if known and 200 <= known.status < 300 and not known.forward:
-            self._proven.add(families_of(visit.url, "")[0])
+            self._proven.add(kin_of(visit.url, "").same[0])
             return True
         return visit.is_start or self._is_exempt(visit.url)
 
@@ -109,8 +117,10 @@ class Families:
         self._failures.update(self._back(url))
 
     def bar(self, url: str, label: str) -> list[str]:
-        """Gives the families that are now barred."""
-        families = [*self._back(url)] or self._unproven(url, label)
+        """Gives the families that are now barred. A far one may be a whole folder of pages, so that takes two links."""
+        far = set(kin_of(url, label).far)
+        spared, self._suspect = far - self._suspect, self._suspect | far
+        families = [each for each in [*self._back(url)] or self._unproven(url, label) if each not in spared]
         self._barred.update(families)
         return families
 

@@ -150,10 +150,7 @@ class Schedule:
 
     def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
         """Takes a visit's answer: its own sample and, after a redirect, those of the addresses it led to."""
-        has_acted = self.scouting is not None and self.scouting.has_acted(visit, samples)
         self.queue.done(visit)
-        if has_acted:
-            return []
         visit.depth = self.frontier.depth_of(visit.url)
         is_open = visit.linked and not self.frontier.is_exact(visit.depth)
         pages = [Page(visit, samples[0], is_open)]

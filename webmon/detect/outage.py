@@ -90,6 +90,13 @@ def loses_a_line(edits: list[Edit]) -> bool:
     return False
 
 
+def is_mostly_kept(old: Document, new: Document, homes: list[Document]) -> bool:
+    """An invented address may give a real page, as where the invented part only picks a tab."""
+    template = {line for home in homes for line in _outline(home)}
+    own = set(_outline(old)) - template
+    return old.title == new.title and len(own.intersection(_outline(new))) > 0.8 * len(own)
+
+
 class NotFoundPage:
     """What a site serves, with status 200, for an invented address that holds `token`."""
 

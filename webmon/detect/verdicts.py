@@ -6,12 +6,21 @@ from dataclasses import replace
 from webmon.content.challenge import CHALLENGE, is_captcha_in_place_of
 from webmon.content.document import Document
 from webmon.content.filters import Filters
+from webmon.content.kinds import is_html
 from webmon.content.readers import read_stored
 from webmon.detect.comparing import HomePages, compare
 from webmon.detect.health import SiteHealth
 from webmon.detect.memory import NO_MEMORY
 from webmon.detect.not_found import NotFoundProbe, whole_document
-from webmon.detect.outage import fingerprints, has_an_end_tag, has_collapsed, is_hollow, lacks_its_tail, loses_a_line
+from webmon.detect.outage import (
+    fingerprints,
+    has_an_end_tag,
+    has_collapsed,
+    is_hollow,
+    is_mostly_kept,
+    lacks_its_tail,
+    loses_a_line,
+)
 from webmon.detect.outside import LiveSite, Redirects
 from webmon.detect.pages import Change, Difference, Framing, Page, PageState, Sample, Verdict, Visit
 from webmon.detect.reading import PageReader
@@ -22,6 +31,7 @@ from webmon.diff.edits import Edit
 _NOT_FOUND = "broken link: the site's not-found page"
 _MOST_NOISE = 50  # entries kept for a page
 _MOST_HABITS = 100
+_MOST_SECOND_LOOKS = 25  # in a signed-in baseline
 
 
 class Judge:
@@ -43,6 +53,7 @@ class Judge:
         self._probe, self._homes, self._redirects = probe, homes, redirects
         self._is_baseline, self._was_there_before = is_baseline, was_there_before
         self._rechecker = rechecker
+        self._second_looks = _MOST_SECOND_LOOKS * (reader.filters.signed_in and not reader.filters.render)
 
     async def judge(self, page: Page) -> Verdict:
         visit, sample = page.visit, page.sample
@@ -84,15 +95,28 @@ class Judge:
         elif self._is_baseline:
             if not visit.is_start and await self._probe.learn(visit.url):
                 self._probe.observe(sample.document)
+            sample = await self._as_our_visits_left_it(visit, sample)
         elif self._probe.is_worth_asking or self._health.is_new_target(visit.url):
             not_found = await self._says_not_found(visit, sample)
             if not_found or self._probe.redirects_to == visit.url:
                 return _error(sample, _NOT_FOUND)
+        assert sample.document
         if not (visit.known or self._is_baseline) and self._was_there_before(visit.url, sample.document):
             return Verdict(Change.UNCHANGED, sample)
         memory = replace(visit.known.memory if visit.known else NO_MEMORY, not_found=None)
         text = "" if self._is_baseline else "\n".join(sample.document.lines)
         return Verdict(Change.NEW, sample, [Edit("", text)] if text else [], memory=memory)
+
+    async def _as_our_visits_left_it(self, visit: Visit, sample: Sample) -> Sample:
+        """A site may show a member what they have looked at, which the pages that were read first did not yet have."""
+        assert sample.capture and sample.document
+        if not self._second_looks or visit.depth > 1 or sample.forward or not is_html(sample.capture.media_type):
+            return sample
+        self._second_looks -= 1
+        again = await self._site.ask_again(visit, sample)
+        if again.document is None or again.error or again.forward or has_collapsed(sample.document, again.document):
+            return sample
+        return again
 
     async def _not_the_page(self, visit: Visit, sample: Sample, difference: Difference) -> Verdict | None:
         assert visit.known and sample.capture
@@ -141,7 +165,9 @@ class Judge:
         if not visit.stored:
             return page.matches(new)
         old = read_stored(self._reader.stored_capture(visit.stored), Filters())
-        return not page.matches(old) and (page.matches(new) or page.has_replaced(old, new, self._homes.documents))
+        if page.matches(old) or is_mostly_kept(old, new, self._homes.documents):
+            return False
+        return page.matches(new) or page.has_replaced(old, new, self._homes.documents)
 
     async def _differing(self, page: Page, sample: Sample, difference: Difference, budget: int) -> Verdict:
         assert page.visit.known

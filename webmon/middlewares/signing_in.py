@@ -70,12 +70,15 @@ class SignInMiddleware:
         if fetch is None or fetch.tests_the_sign_in or not fetch.access.credentials.login or fetch.hops:
             return
         door = self._doors.setdefault(fetch.access, _Door())
+        status = fetch.access.status
         async with door.lock:
+            if status.is_session_spoilt and not status.unproven:
+                door.is_over, door.witness, status.is_session_spoilt = True, None, False
             if door.is_over and not door.problem:
                 await self._open(fetch.access, door)
         if door.problem:
             raise Refusal(door.problem)
-        fetch.trusts_stored &= not fetch.access.status.unproven  # a 304 would show nothing
+        fetch.trusts_stored &= not status.unproven  # a 304 would show nothing
         door.witness = door.witness or (fetch if fetch.is_for_a_page else None)
         if fetch.is_for_a_page and fetch is not door.witness and not door.is_answered.is_set():
             with suppress(TimeoutError):
@@ -92,7 +95,7 @@ class SignInMiddleware:
             door.problem = f"sign-in failed: {error}"
             access.status.fail(f"The {door.problem}.", is_grave=True)
         except Exception as error:  # noqa: BLE001 - whatever stopped this would stop the pages too
-            door.problem = f"the login page cannot be reached: {_masked(describe_exception(error), access)}"
+            door.problem = f"webmon could not sign in: {_masked(describe_exception(error), access)}"
         door.number, door.is_over = door.number + 1, False
         door.is_answered.clear()
 
@@ -112,10 +115,10 @@ class SignInMiddleware:
             door.shown_by = landing
             return
         said = shortened(_masked(within_limits(complaint_on, answer.page) or "", access), 200).rstrip(".")
+        if member.status >= 429 and not _is_a_refusal(answer):
+            raise Refusal(f"{start}, which is to show whether the sign-in worked, fails")
         if door.shown_by or member.is_a_refusal or _is_a_refusal(answer):
             raise SignInFailed(f"the site says “{said}”" if said else "the user name or the password was not accepted")
-        if member.status >= 429:
-            raise Refusal("the start page, which is to show whether the sign-in worked, fails")
         said = f"the site says “{said}”" if said else "the user name or the password may be wrong"
         access.status.unproven = f"The sign-in failed: {said}. Every page is as a stranger gets it."
 

@@ -17,12 +17,9 @@ class BarredRequest(NamedTuple):
 
     @property
     def alert(self) -> Alert:
-        link = f"the link “{self.label}”" if self.label else "this link"
-        answer = f"sent it back to {self.led_to}" if self.led_to else "answered with no page"
-        said = (
-            f"webmon followed {link} once, signed in, and the site {answer}, as it does after an action. "
-            "See whether that changed anything. Links like it are no longer followed."
-        )
+        link = f"“{self.label}”" if self.label else "This link"
+        answer = f"sent webmon back to {self.led_to}" if self.led_to else "was answered with no page"
+        said = f"{link} {answer}, as a link that acts would. See if it changed anything. Links like it are now passed over."
         return Alert(self.url, 0, ACTED, said)
 
 

@@ -17,7 +17,7 @@ from webmon.notify.targets import shown
 from webmon.report.model import as_json, build_report, story_as_json
 from webmon.report.values import value_as_json
 from webmon.store.browsing import SiteLine
-from webmon.store.rows import ChangeRecord, Delivered, storable
+from webmon.store.rows import ChangeRecord, Delivered, PassedLink, storable
 from webmon.store.subscriptions import Preferences, Subscription
 from webmon.store.watches import Watch
 from webmon.watching import registry
@@ -265,6 +265,11 @@ def runs(services: Services, site_id: Id, number: PageNumber = 1) -> Json:
 @routes.get("/sites/{site_id}/pages")
 def pages(services: Services, site_id: Id, number: PageNumber = 1) -> Json:
     return _page(paged(partial(services.browsing.pages, services.site(site_id).id), number, _PER_PAGE), dict)
+
+
+@routes.get("/sites/{site_id}/passed-over")
+def passed_over(services: Services, site_id: Id, number: PageNumber = 1) -> Json:
+    return _page(sliced(services.history.passed_over(services.site(site_id).id), number, 100), PassedLink._asdict)
 
 
 @routes.get("/sites/{site_id}/values")

@@ -6,8 +6,10 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 
 from webmon.notify.targets import kind_of
+from webmon.report.passed_over import in_order
 from webmon.report.story_rows import all_rows
 from webmon.store.rows import Delivered
+from webmon.watching.allowing import Allowing
 from webmon.web.feeds import feed_address
 from webmon.web.pictures import to_show
 from webmon.web.rendering import screen
@@ -34,7 +36,7 @@ def site(
     services: Services,
     site_id: Id,
     number: PageNumber = 1,
-    tab: Literal["runs", "pages", "subscribers"] = "runs",
+    tab: Literal["runs", "pages", "passed", "subscribers"] = "runs",
 ) -> Response:
     line, subscriptions = services.site(site_id), services.subscriptions.of_site(site_id)
     listed: object = sliced(subscriptions, number)
@@ -42,6 +44,9 @@ def site(
         listed = paged(partial(services.browsing.runs, site_id), number)
     elif tab == "pages":
         listed = paged(partial(services.browsing.pages, site_id), number, 50)
+    elif tab == "passed":
+        listed = sliced(in_order(services.history.passed_over(site_id)), number, 50)
+    watch = services.watches.of_site(site_id)
     by_mail = any(kind_of(each.preferences.target) == "mail" for each in subscriptions)
     return screen(
         request,
@@ -49,7 +54,8 @@ def site(
         site=line,
         tab=tab,
         listed=listed,
-        watch=services.watches.of_site(site_id),
+        watch=watch,
+        allowing=Allowing(watch),
         mutes=services.mutes.of_site(site_id),
         until=services.unread.tally(site_id).until if line.unread else 0,
         problem=services.mail_problem() if by_mail and not services.config.can_mail else "",

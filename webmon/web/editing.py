@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from webmon.watching import registry
+from webmon.watching.allowing import allow
 from webmon.web.rendering import screen, see
 from webmon.web.services import Id, Services, found
 
@@ -30,12 +31,23 @@ def act_on_subscriber(
 
 @routes.post("/sites/{site_id}/rules/remove")
 def remove_rule(
-    services: Services, site_id: Id, argument: Annotated[Literal["ignore", "ignore_text"], Form()], value: Text
+    services: Services,
+    site_id: Id,
+    argument: Annotated[Literal["ignore", "ignore_text", "allow_actions"], Form()],
+    value: Text,
 ) -> Response:
     with services.editing() as editor:
         others = [each for each in editor.watch(site_id).arguments[argument] if each != value]
         registry.edit_watch(editor, site_id, {argument: others}, {}, services.config)
-    return see(f"/sites/{site_id}")
+    return see(f"/sites/{site_id}", tab="passed" * (argument == "allow_actions"))
+
+
+@routes.post("/sites/{site_id}/allow")
+def allow_link(services: Services, site_id: Id, url: Text, number: Annotated[int, Form(ge=1)] = 1) -> Response:
+    link = found(next((each for each in services.history.passed_over(site_id) if each.url == url), None))
+    with services.editing() as editor:
+        allow(editor, site_id, link, services.config)
+    return see(f"/sites/{site_id}", tab="passed", page=number * (number > 1))
 
 
 @routes.post("/sites/{site_id}/mutes/{mute_id}/remove")
