@@ -28,6 +28,7 @@ bench: .venv/made-dev
 	$(BIN)/python benchmarks/browser.py $(MANUALS)
 	$(BIN)/python benchmarks/large_pages.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/signed_in.py
 	$(BIN)/python benchmarks/redesign.py
 	$(BIN)/python benchmarks/watches.py
 	$(BIN)/python benchmarks/cluster.py

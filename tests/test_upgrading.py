@@ -3,47 +3,54 @@
 import lzma
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from itertools import product
 from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
-from old_site import ORIGIN, old_site
+from old_site import ORIGIN, old_paper, old_site
 from server import Answer, page
 from sqlalchemy import MetaData, NullPool, create_engine, func, select, text
 
 from webmon.store.database import Database
 from webmon.store.history import History
-from webmon.store.migrations.versions import r0001_first_tables
+from webmon.store.migrations import versions
 from webmon.store.search import Search
+
+
+def restore(revision, webmon, site, database_url, statements=()):
+    webmon.home.mkdir()
+    file = webmon.home / "webmon.db"
+    file.write_bytes(lzma.decompress((Path(__file__).parent / f"data/store-{revision}.db.xz").read_bytes()))
+    with closing(sqlite3.connect(file)) as connection, connection:
+        for statement in ("UPDATE deliveries SET next_attempt_at = 0", *statements):
+            connection.execute(statement)
+    if database_url:
+        copy_in_its_format(revision, file, database_url)
+    webmon.env |= {"WEBMON_DATABASE_URL": database_url, "http_proxy": site.origin}
 
 
 @pytest.fixture
 def released(request, webmon, site, database_url):
     """A home with two runs of one watch, whose mails still wait."""
-    webmon.home.mkdir()
-    file = webmon.home / "webmon.db"
-    file.write_bytes(lzma.decompress((Path(__file__).parent / "data/store-0001.db.xz").read_bytes()))
-    with closing(sqlite3.connect(file)) as connection, connection:
-        connection.execute("UPDATE deliveries SET next_attempt_at = 0")
-        for statement in getattr(request, "param", ()):
-            connection.execute(statement)
-    if database_url:
-        copy_in_the_first_format(file, database_url)
-    webmon.env |= {"WEBMON_DATABASE_URL": database_url, "http_proxy": site.origin}
+    restore("0001", webmon, site, database_url, getattr(request, "param", ()))
 
 
-def copy_in_the_first_format(file, url):
-    old, tables = create_engine(f"sqlite:///{file}", poolclass=NullPool), MetaData()
-    tables.reflect(old)
+def copy_in_its_format(revision, file, url):
+    old, tables, made = create_engine(f"sqlite:///{file}", poolclass=NullPool), MetaData(), MetaData()
     with (
         old.connect() as source,
         create_engine(url.replace("://", "+psycopg://"), poolclass=NullPool).begin() as target,
     ):
         with Operations.context(MigrationContext.configure(target)):
-            r0001_first_tables.upgrade()
+            for name in sorted(each.name for each in iter_modules(versions.__path__) if each.name[1:5] <= revision):
+                import_module(f"{versions.__name__}.{name}").upgrade()
         target.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
+        made.reflect(target)
+        tables.reflect(old, only=lambda name, _: name in made.tables and "search" not in name)  # an index differs
         for table in tables.sorted_tables:
             if rows := [dict(row) for row in source.execute(select(table)).mappings()]:
                 target.execute(table.insert(), rows)
@@ -76,6 +83,19 @@ def test_the_first_format(released, webmon, site, mailbox):
     assert [asked.path for asked in site.asked if "?" in asked.path or "posts" in asked.path] == []
     assert {asked.headers["Accept-Language"] for asked in site.asked} == {"*"}
     assert len(mailbox.messages) == 2 and "26 euros" in mailbox.messages[1][1].get_body(("plain",)).get_content()
+
+
+@pytest.mark.parametrize("more", [(), ("/frost",)])
+def test_format_0008_and_the_pages_that_it_passed_over(webmon, site, database_url, mailbox, more):
+    restore("0008", webmon, site, database_url)
+    assert [story["kind"] for story in webmon.report("--run", "2")["stories"]] == ["edited", "gone"]
+    assert f"{ORIGIN}/subscribe" in webmon("report", "--passed-over")
+    site.etags, site.pages = True, old_paper("26", *more)
+    del site.pages[f"{ORIGIN}/trees/apple"]
+    webmon("run", "--all")
+    told = {story["url"].removeprefix(ORIGIN): story["minor"] for story in webmon.report()["stories"]}
+    assert told == dict.fromkeys(["/subscribe", "/subscribe/students", "/terms"], True) | dict.fromkeys(more, False)
+    assert len(mailbox.messages) == 2 + len(more)
 
 
 def another_row(target, every, timezone, depth, paused):

@@ -1,6 +1,7 @@
 """The web app in Chromium, and its API and guards over HTTP."""
 
 import re
+import threading
 import time
 
 import feedparser
@@ -290,6 +291,24 @@ def test_the_api(site, webmon, database_url):
         assert "/api/watches/{watch_id}" in call("GET", "/openapi.json")["paths"]
 
 
+def test_a_check_that_ends_does_not_call_off_a_click(site, webmon, tab):
+    go_on, clicks = threading.Event(), []
+    site.pages["/"] = lambda _: go_on.wait(60) and page("<p>Welcome</p>")
+    webmon("watch", "add", site.origin)
+    with serving(webmon) as (link, tab.origin):
+        tab.goto(link)
+        wait_until(lambda: site.requests("/"))
+        tab.goto(tab.origin + "/sites/1")
+        tab.route("**/values", lambda route: clicks.append(route))
+        tab.get_by_role("link", name="Values").click(no_wait_after=True)
+        go_on.set()
+        wait_until(lambda: tab.request.get(tab.origin + "/api/sites/1").json()["runs"][0]["outcome"] == "finished")
+        for _ in range(2):  # the screen hears of the end, and is still there to ask once more
+            tab.wait_for_event("request", lambda asked: "/api/" in asked.url)
+        clicks[0].continue_()
+        expect(tab.get_by_role("heading", name="Values")).to_be_visible()
+
+
 def tools(drill, saw="In stock"):
     def tool(name, price, stock):
         offer = f'<p hidden>0</p><p class="cost"><s>£150</s> £{price}</p><p>{stock}</p><div><p>Advert</p></div>'
@@ -327,6 +346,7 @@ def test_values_are_picked_by_a_click_and_shown_in_a_table_and_a_chart(site, web
         tab.get_by_role("button", name="Save").click()
         tab.get_by_role("button", name="Check now").click()
         wait_until(lambda: "£137.99" in webmon("values", site.origin) and webmon.report()["run"] == 5)
+        expect(tab.locator("[data-progress]")).to_have_count(0)  # the screen has reloaded itself
 
         tab.goto(tab.origin + "/sites/1/values")
         for names in (["Drill <b>", "Saw"], ["Saw", "Drill <b>"]):

@@ -93,7 +93,11 @@ class Sampler:
         return [*samples, self._sample(fetch, urls[-1], answer)]
 
     def _unless_signed_out(self, visit: Visit, samples: list[Sample]) -> list[Sample]:
-        if self._access.credentials and self._is_signed_out(visit, samples):
+        if samples[-1].status == 401 and self._access.credentials.is_basic:
+            samples[-1].error = "the sign-in failed: the password was not accepted here (HTTP 401)"
+            if visit.is_start:  # so it is not sent for each of the other pages
+                self._access.status.fail("The sign-in failed: the password was not accepted (HTTP 401).", is_grave=True)
+        elif self._access.credentials and self._is_signed_out(visit, samples):
             return [Sample(visit.url, time.time(), samples[0].status, SIGNED_OUT)]
         return samples
 

@@ -118,7 +118,6 @@ def _entries(control: LexborNode, typed: str | None, encoding: str) -> Iterator[
     kind, name, value = kind_of(control), control.attrs.sget("name"), control.attrs.sget("value")
     if kind == "image":
         yield from (_Entry(f"{name}.{axis}".removeprefix("."), "0") for axis in "xy")
-        yield from [_Entry(name, value)] * bool(name and value)
     elif not name or kind == "button" or (kind in ("checkbox", "radio") and "checked" not in control.attributes):
         return
     elif kind == "select":

@@ -28,7 +28,7 @@ class Reason(StrEnum):
     SENT_BACK = "it, or a link like it, sent the reader back instead of giving a page"
     NOFOLLOW = "it is marked nofollow"
     VIEW = "it shows another page in another form"
-    ROBOTS = "robots.txt bars it"
+    ROBOTS = "the site's robots.txt bars it"
     TRAP = "its address keeps growing"
 
     @property

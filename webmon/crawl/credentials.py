@@ -37,12 +37,16 @@ class Credentials:
             each.verb == "fill" for each in parse_steps(self.steps)
         )
 
+    @property
+    def is_basic(self) -> bool:
+        return bool(self.auth and not self.login)
+
+    @property
+    def basic_header(self) -> dict[str, str]:
+        return {"Authorization": f"Basic {base64.b64encode(self.auth.encode()).decode()}"}
+
     def http_headers(self) -> dict[str, str]:
-        basic = (
-            {"Authorization": f"Basic {base64.b64encode(self.auth.encode()).decode()}"}
-            if self.auth and not self.login
-            else {}
-        )
+        basic = self.basic_header if self.is_basic else {}
         return basic | {
             name.strip(): value.strip() for name, _, value in (each.partition(":") for each in self.headers)
         }

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from w3lib.http import basic_auth_header
 
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
@@ -40,8 +39,7 @@ async def send_password(crawler: Crawler, access: Access) -> Answer:
     login, (user, _, password) = access.credentials.login, access.credentials.auth.partition(":")
     page, _, wants_basic = _unless_failing(await open_page(crawler, access, login))
     if wants_basic:  # a page that turns the browser's own dialog into a session
-        headers = {"Authorization": basic_auth_header(user, password, "utf-8")}
-        return await open_page(crawler, access, page.url, headers=headers)
+        return await open_page(crawler, access, page.url, headers=access.credentials.basic_header)
     if (form := within_limits(filled_in, page, user, password)) is None:
         raise SignInFailed(f"{login} gives {_instead_of_a_form(page)}")
     if origin_of(form.url) not in _origins(access):

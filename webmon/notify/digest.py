@@ -82,7 +82,7 @@ class Digest:
         lines = [f"Now watching {run.start}: {text.counted(run.counts['new'], 'page')}."] if self._greets else []
         lines += self.doubts
         if self.menu:
-            lines.append(f"{menu_line(self.menu)} If one is a page that matters, the watch's owner can allow it.")
+            lines.append(f"{menu_line(self.menu)} The watch's owner can see why, and may allow them.")
         lines += (f"Met already: {sentence([each])} ({each.url})" for each in self.standing[:_NAMED])
         more = len((self.whole or self).standing) - len(self.standing[:_NAMED])
         return lines + ([f"… and {more:,} more."] if more else [])

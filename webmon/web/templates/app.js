@@ -19,12 +19,17 @@ for (const slider of document.querySelectorAll(".slider")) {
 
 const progress = document.querySelector("[data-progress]");
 
+// A reload would call off the way to the next screen, if that has begun.
+let isLeaving = false;
+addEventListener("beforeunload", () => (isLeaving = true));
+addEventListener("pageshow", () => (isLeaving = false));
+
 async function follow() {
   try {
     const site = await (await fetch(progress.dataset.progress)).json();
     const going = site.runs.filter((run) => run.outcome === "running").map((run) => String(run.id));
     const isOver = progress.dataset.run === "0" ? !site.due && !going.length : !going.includes(progress.dataset.run);
-    if (isOver) return location.reload();
+    if (isOver && !isLeaving) return location.reload();
     if (site.checked_so_far) progress.querySelector("span").textContent = `Checking… ${site.checked_so_far} so far`;
   } catch {
     // The server may be restarting.
