@@ -88,6 +88,9 @@ def test_in_any_order_of_answers_every_page_is_read_and_no_family_acts_twice(see
         ("/zorp?id=1", 302, "/view?id=1&done=1", True),
         ("/?zorp=1", 302, "/list", True),
         ("/cache/zorp", 302, "/", True),
+        ("/t/1/zorp", 302, "/inbox", True),
+        ("/x?zorp=1", 302, "/view?id=1&done=1&kind=good", True),
+        ("/view?id=2", 302, "/view?id=1", False),
         ("/t/1", 302, "/t/1/", False),
         ("/t/1", 302, "/t/1/printer-jams", False),
         ("/list?x=1", 302, "/list?x=1&page=1", False),
@@ -118,6 +121,8 @@ def zorps(site):
         lambda path: moved(path, 302),
         lambda path: moved("/?done=1", 303),
         lambda path: Answer(status=204),
+        lambda path: "<script>history.back()</script>",
+        lambda path: "<script>alert('OK'); window.location.href = '/';</script>",
         lambda path: f"<meta http-equiv=refresh content='1; url={path}'><p>Done.</p>",
     ],
 )
@@ -166,6 +171,14 @@ def test_a_redirect_that_led_on_to_a_page_is_not_doubted_once_that_page_is_known
     webmon.crawl(site.url(), **SIGNED_IN)
     site.pages["/"] = page("", "/go/1", "/pears")
     assert "MAY HAVE" not in webmon.crawl(site.url(), **SIGNED_IN).said
+
+
+def test_stored_pages_speak_for_their_family_though_the_run_has_not_come_to_them(site, webmon):
+    tickets = {f"/t/{n}": page(f"<p>Printer {n} is jammed.</p>") for n in range(4)}
+    site.pages = {"/": page("", "/list"), "/list": page("", "/t/0", "/t/1"), **tickets, "/t/2": moved("/", 302)}
+    webmon.crawl(site.url(), **SIGNED_IN)
+    site.pages["/"] = page("", "/list", "/t/2", "/t/3")
+    assert webmon.crawl(site.url(), **SIGNED_IN).verdicts["/t/3"] == "new"
 
 
 def test_signed_out_no_link_waits_or_is_barred(site, webmon):

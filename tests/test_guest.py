@@ -1,6 +1,7 @@
 """A whole run changes nothing on a site, and leaves no trace of its own requests."""
 
 import secrets
+from itertools import takewhile
 
 import pytest
 from server import Answer, moved, page, shop
@@ -71,7 +72,8 @@ def test_a_cookie_from_the_invented_address_or_a_sign_in_form_reaches_no_page(si
 def test_with_a_session_the_invented_address_comes_last(site, webmon):
     site.pages = shop()
     webmon.crawl(site.url(), headers="Cookie: in=1")
-    assert ["webmon" in each.path for each in site.asked] == [False] * 6 + [True]
+    before = takewhile(lambda each: "webmon" not in each.path, site.asked)
+    assert {each.path for each in before} == asked(site) | {"/robots.txt"} and len(site.asked) == 10
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])

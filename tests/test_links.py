@@ -64,7 +64,7 @@ ONLY_WHEN_SIGNED_IN = f"""
     /x.php?id=3&action=frobnicate /x.php?akce=zamknout /account/close-account/delete /docs/4711/share?k=Ab12Cd34Ef
     /x.php?id=3&zz={TOKEN} /docs/plan/delete /notifications/mark-all-read
     /subscribe /membership/cancel /services/trash /vertrag/kuendigen /2024/05/12/vote /subscribe?lang=cy /usuario/cancelar
-    /tickets/1/?take /tickets/1/?take= /t?id=4&mine /list?page=2&zorp /files/a.pdf?zorp
+    /Items/ToggleActive/3 /tickets/1/?take /tickets/1/?take= /t?id=4&mine /list?page=2&zorp /files/a.pdf?zorp
    /issues/4/archive /settings/reset /index.php?action=history
 """
 

@@ -95,6 +95,46 @@ def test_a_right_password_is_not_called_wrong_wherever_it_leads(site, webmon, la
     assert crawl(webmon, site)["/minutes"]["title"] == "Members"
 
 
+@pytest.mark.parametrize("to", ["/", "/locked"])
+def test_a_refusal_that_is_worded_for_us_alone_is_no_sign_in(site, webmon, to):
+    def answer(asked):
+        if "no=1" in (asked.headers["Cookie"] or "") and asked.path == to:
+            return page("<p>The club</p><p>Your last attempt did not go through.</p>", "/about")
+        return moved("/login", 302) if asked.path == "/locked" else club.answer(asked)
+
+    club = Club(site, home="<p>Good morning, Ann.</p>")
+    club.minutes = lambda is_in: page("<p>The board met.</p>") if is_in else Answer("", 404)
+    crawl(webmon, site)
+    site.otherwise, site.pages["/in"] = answer, moved(to, 303, **{"Set-Cookie": "no=1"})
+    club.numbers, club.members = itertools.repeat(0), set()
+    assert "The sign-in failed" in crawl(webmon, site, status=1).said and len(site.requests("/in")) == 2
+
+
+def test_a_site_may_show_members_its_sign_in_box_and_only_other_words(site, webmon):
+    club = Club(site, home="<p>Good morning, Ann. There is a meeting of the board on Monday.</p>")
+    club.restless, club.minutes = lambda *_: club.form + "We meet in the old net loft.", lambda _: page("<p>Met.</p>")
+    crawl(webmon, site)
+    club.minutes = lambda _: Answer("", 404)
+    assert crawl(webmon, site).remarks == {"/minutes": "gone"}
+
+
+@pytest.mark.parametrize(("method", "status"), [("post", 307), ("get", 302)])
+def test_a_redirect_does_not_send_a_wrong_password_again(site, webmon, method, status):
+    def refuse(asked):
+        is_sent = "s3cret" in asked.path + asked.body.decode()
+        return moved(f"/login?{urlsplit(asked.path).query or 'error=1'}", status) if is_sent else page(club.form)
+
+    club, site.otherwise = Club(site, method=method), refuse
+    said = crawl(webmon, site, "-L", "DEBUG", status=1).said
+    assert sum("s3cret" in asked.path + asked.body.decode() for asked in site.asked) == 1 and "s3cret" not in said
+
+
+def test_a_notice_with_no_way_out_is_not_asked_for_again(site, webmon):
+    Club(site, home="<a href=/logout>Log out</a> <a href=/t/1/zorp>Zorp</a>")
+    site.pages["/t/1/zorp"] = "<meta http-equiv=refresh content='1; url=/'><p>Done.</p>"
+    assert "MAY HAVE ACTED" in crawl(webmon, site).said and len(site.requests("/t/1/zorp")) == 1
+
+
 def test_links_that_turn_a_stranger_back_are_not_barred_for_the_member(site, webmon):
     club = Club(site)
     club.password, club.minutes = "another", lambda is_in: page("<p>The board met.</p>") if is_in else moved("/", 302)

@@ -147,8 +147,7 @@ class Sampler:
             return False
         led_there = len(samples) > 1 and likeness(last.url) != likeness(visit.url)
         # Where there is a stored version, the detector compares with that instead.
-        credentials = self._access.credentials
-        is_first_sight = visit.is_start and not visit.stored and bool(credentials.login or not credentials.auth)
+        is_first_sight = visit.is_start and not visit.stored and not self._access.credentials.auth
         return (led_there or is_first_sight) and last.document.size < _LONGEST_LOGIN_PAGE
 
 

@@ -1,6 +1,7 @@
 """Finds a page's links, with their labels, and sorts out those that are not to be followed."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -23,8 +24,25 @@ class Anchors:
     menu: dict[str, None] = field(default_factory=dict)
 
 
+class _Names:
+    """The elements that name a link from elsewhere on the page."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self._texts: dict[str, str] = {}
+
+    @cached_property
+    def _by_id(self) -> dict[str, LexborNode]:
+        return {node.attrs.sget("id"): node for node in reversed(self._tree.css("[id]"))}
+
+    def text_of(self, name: str) -> str:
+        if name not in self._texts:
+            self._texts[name] = self._by_id[name].text().strip()[:200] if name in self._by_id else ""
+        return self._texts[name]
+
+
 def read_anchors(tree: LexborHTMLParser, link: LinkResolver, page: str, signed_in: bool) -> Anchors:
-    found = Anchors()
+    found, names = Anchors(), _Names(tree)
     in_menus = {node.mem_id for menu in tree.css(_MENUS) for node in menu.css("a")}
     for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
         attributes = node.attributes
@@ -39,6 +57,8 @@ def read_anchors(tree: LexborHTMLParser, link: LinkResolver, page: str, signed_i
         found.shown.append((node, shown))
         if not target:
             continue
+        if ids := attributes.get("aria-labelledby"):
+            attributes["aria-label"] = " ".join(map(names.text_of, ids.split()[:5]))
         if target not in found.labels and (label := label_of(node, attributes)):
             found.labels[target] = label
         if in_menus and node.mem_id in in_menus:

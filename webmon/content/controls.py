@@ -45,9 +45,6 @@ def label_of(node: LexborNode, attributes: Attributes) -> str:
 def _tooltips(node: LexborNode, attributes: Attributes) -> list[str]:
     """Its titles and accessible names, and those of the icons in it."""
     said = [attributes.get("aria-label"), attributes.get("title"), attributes.get("alt")]
-    for name in (attributes.get("aria-labelledby") or "").split()[:3]:
-        if re.fullmatch(r"[\w:.-]+", name) and (named := node.parser.css_first(f'[id="{name}"]')):
-            said.append(named.text())
     for inner in node.css("[alt],[title],[aria-label],title,input"):
         said += (
             [inner.text()] if inner.tag == "title" else map(inner.attrs.get, ("aria-label", "alt", "title", "value"))

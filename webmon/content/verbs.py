@@ -102,7 +102,7 @@ SYSTEM_PARTS = vocabulary("admin all cache caches database db log logs queue ser
 # What a script is told to do, or is called, when it only shows something.
 READING = vocabulary("""
     show view read list listing display index detail details get download browse search page article category
-    topic thread forum post item product profile home news faq help about contact calendar feed rss default
+    topic thread forum post item product profile home news faq help about contact calendar feed rss default dashboard overview
     anzeigen ansehen zeigen liste voir afficher lire ver mostrar listar mostra visualizza bekijk toon pokaż
 """)
 

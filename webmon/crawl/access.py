@@ -20,6 +20,7 @@ class RunStatus:
     delay: float = 0  # seconds between requests that the site's robots.txt asks for
     fault: str = ""  # once set, the run hands out nothing more and does not commit
     is_grave: bool = False  # the fault will not pass by itself
+    is_shown_faintly: bool = False  # that the sign-in has worked
     is_session_spoilt: bool = False  # a link may have acted on it, as by setting a filter for all pages
     unproven: str = ""  # the fault, unless some page shows by the end of the crawl that the sign-in has worked
 
@@ -48,6 +49,7 @@ class Access:
     hosts: Hosts
     status: RunStatus
     session: Session
+    shows_sign_in_faintly: bool = False  # as the last run found
     clock: ServerClock = field(default_factory=ServerClock)
 
     @cached_property

@@ -203,6 +203,8 @@ def _segment_has_verb(segments: list[str], at: int, has_query: bool, signed_in: 
     is_script, is_file = name != segments[at], "." in name
     words = _words(without_ending(name))
     phrase, is_compound = "".join(words), _is_order(words, COMMANDS)
+    if signed_in and len(words) == 2 and words[0] in TRANSITIVE and _TALK.isdisjoint(words):  # as in /ToggleActive/3
+        is_compound |= has_query or any(map(is_id, segments))
     if not (is_compound or phrase in _ANY_VERB or phrase == "archive"):
         return False
     folders, later = [segment.lower() for segment in segments[:at]], segments[at + 1 :]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 from webmon.content.document import Document
@@ -9,6 +10,12 @@ from webmon.content.urls import likeness
 from webmon.diff.words import skeleton
 
 _TURNED_AWAY = (401, 403, 404)
+
+
+class Shown(IntEnum):
+    NOT = 0
+    FAINTLY = 1  # as a refusal could too, by a note that stays or by a page of its own
+    PLAINLY = 2
 
 
 @dataclass(frozen=True)
@@ -19,12 +26,13 @@ class Look:
     status: int
     asks_for_password: bool = False
     offers_to_log_out: bool = False
+    is_a_wall: bool = False  # it is little but a sign-in form
     lines: frozenset[str] = frozenset()  # less their numbers, which a cache or a clock would tell apart
 
     @classmethod
-    def of(cls, url: str, status: int, document: Document) -> Self:
+    def of(cls, url: str, status: int, document: Document, is_a_wall: bool = False) -> Self:
         lines = frozenset(map(skeleton, document.lines))
-        return cls(place_of(url), status, document.asks_for_password, document.offers_to_log_out, lines)
+        return cls(place_of(url), status, document.asks_for_password, document.offers_to_log_out, is_a_wall, lines)
 
     @property
     def is_a_page(self) -> bool:
@@ -32,7 +40,7 @@ class Look:
 
     @property
     def is_a_refusal(self) -> bool:
-        return self.status in (401, 403) or (self.asks_for_password and not self.offers_to_log_out)
+        return self.status in (401, 403) or (self.is_a_wall and not self.offers_to_log_out)
 
 
 def place_of(url: str) -> str:

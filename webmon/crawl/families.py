@@ -53,7 +53,7 @@ class Families:
     """Keeps visits back until one of their family has answered with a page. That one is its scout."""
 
     def __init__(self, barred: Iterable[str], is_exempt: Callable[[str], bool]) -> None:
-        self._barred, self._is_exempt = set(barred), is_exempt
+        self._barred, self.is_exempt = set(barred), is_exempt
         self._proven: set[str] = set()
         self._suspect: set[str] = set()
         self._scouts: dict[str, list[str]] = {}  # by address: the families that it is to prove
@@ -64,7 +64,7 @@ class Families:
         self.waiting = 0
 
     def bars(self, url: str, label: str = "") -> bool:
-        if not self._barred or self._is_exempt(url):
+        if not self._barred or self.is_exempt(url):
             return False
         return not self._barred.isdisjoint(self._unproven(url, label))
 
@@ -73,13 +73,9 @@ class Families:
         is_proven = not self._proven.isdisjoint(same) and same[0] not in self._barred
         return [] if is_proven else [each for each in (*same, *near, *far) if each not in self._proven]
 
-    def is_sure_of(self, visit: Visit) -> bool:
-        """A page that has been read before speaks for itself, and for those of its shape."""
-        known = visit.known
-        if known and 200 <= known.status < 300 and not known.forward:
-            self._proven.add(kin_of(visit.url, "").same[0])
-            return True
-        return visit.is_start or self._is_exempt(visit.url)
+    def learn(self, pages: Iterable[str]) -> None:
+        """Pages that have been read before speak for those of their shape."""
+        self._proven |= {kin_of(url, "").same[0] for url in pages} - self._barred
 
     def lets_go(self, visit: Visit, label: str) -> bool:
         """If not, the visit comes back from `moved_up` when its turn may have come."""

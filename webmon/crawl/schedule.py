@@ -70,11 +70,8 @@ class Schedule:
         self.frontier = Frontier(reach.depth_limit, config, stored.watched, route.admits, route.rules, self.fresh)
         self.latecomers = Latecomers(stored.memory.unread, stored.baseline)
         self.window = reach.window if arguments.start.startswith(WEB_SCHEMES) else min(reach.window, _PLAIN_WINDOW)
-        self.scouting = (
-            Scouting(route.families, self.frontier, stored.bar, stored.memory.was_scouted)
-            if arguments.credentials
-            else None
-        )
+        scouted = stored.watched if stored.memory.was_scouted else ()
+        self.scouting = Scouting(route.families, self.frontier, stored.bar, scouted) if arguments.credentials else None
         self.queue = VisitQueue(self.window, self._visits, self.scouting)
         self._trails = Trails()
         self._overlooked: set[str] = set()  # links that stored pages had, but the webmon that stored them did not take

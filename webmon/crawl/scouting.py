@@ -1,6 +1,6 @@
 """Holds a signed-in run's visits to their families' turns, and bars a family whose scout is sent back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from webmon.content.reasons import Reason
 from webmon.crawl.actions import without_tokens
@@ -12,27 +12,35 @@ from webmon.store.barred import BarredRequest
 
 
 class Scouting:
-    """`keep` stores a bar at once, so that it holds though the run fails or is killed."""
+    """`keep` stores a bar at once, so that it holds though the run fails or is killed.
+
+    `scouted` are the stored addresses, if the run that stored them had scouts. Otherwise a stored redirect may act.
+    """
 
     def __init__(
-        self, families: Families, frontier: Frontier, keep: Callable[[BarredRequest], None], was_scouted: bool
+        self, families: Families, frontier: Frontier, keep: Callable[[BarredRequest], None], scouted: Collection[str]
     ) -> None:
-        self._families, self._frontier, self._keep = families, frontier, keep
-        self._was_scouted = was_scouted  # and so the stored redirects are no actions
+        self._families, self._frontier, self._keep, self._scouted = families, frontier, keep, scouted
+        self._has_learnt = False
 
     def __len__(self) -> int:
         return self._families.waiting
 
     def lets_go(self, visit: Visit) -> bool:
         """If not, the visit has been passed over, or will come back from `moved_up`."""
-        if self._families.is_sure_of(visit):
+        families, known = self._families, visit.known
+        if known and 200 <= known.status < 300 and not known.forward:
+            families.learn([] if self._scouted else [visit.url])
             return True
+        if visit.is_start or families.is_exempt(visit.url):
+            return True
+        if not self._has_learnt:  # a run with no new link is spared this
+            self._has_learnt = True
+            families.learn(self._scouted)
         if self.bars(visit.url):
             self._frontier.pass_over(visit.url, Reason.SENT_BACK)
             return False
-        if self._was_scouted and visit.known and visit.known.forward:
-            return True
-        return self._families.lets_go(visit, self._frontier.passed.label_of(visit.url))
+        return families.lets_go(visit, self._frontier.passed.label_of(visit.url))
 
     def bars(self, url: str) -> bool:
         return self._families.bars(url, self._frontier.passed.label_of(url))

@@ -1,14 +1,20 @@
 """Tells an answer that sends the reader back, as an action's does, from one that leads on to a page."""
 
+import re
 from collections.abc import Callable
 
 from webmon.content.address import Address, may_be_an_id, reads
-from webmon.content.urls import host_of, likeness
+from webmon.content.urls import host_of, likeness, resolve
+from webmon.crawl.families import kin_of
 from webmon.detect.pages import Sample
 
 _FOR_GOOD = (301, 308)  # a browser keeps these, so no action that is to work twice answers so
 _STAY = (204, 205)  # a browser stays where it was
 _A_NOTICE = 500  # characters; a longer page that refreshes is a page
+_A_WORD = 60  # the same for one whose script leaves it
+_BY_SCRIPT = re.compile(
+    rb"""<script[^<>]*>[^<]{0,300}?(?:history\.(?:back\(|go\(-)|location(?:\.href|\.replace)?\s*[=(]\s*["']([^"']*))"""
+)
 
 DepthOf = Callable[[str], int | None]  # of a page that the run knows
 
@@ -18,27 +24,43 @@ def sent_back_to(samples: list[Sample], depth: int, depth_of: DepthOf) -> str | 
     for sample in samples:
         if sample.status in _STAY:
             return ""
-        is_a_notice = sample.document is not None and sample.document.size < _A_NOTICE
-        target = sample.forward or (sample.document and is_a_notice and (sample.refresh or sample.document.forward))
-        if target and _is_back(sample, target, depth, depth_of):
+        target = sample.forward or _leaves_for(sample)
+        if target == "" or (target and _is_back(sample, target, depth, depth_of)):
             return target
     return None
+
+
+def _leaves_for(sample: Sample) -> str | None:
+    """Where a mere notice goes on to. It is empty for the page before."""
+    document, capture = sample.document, sample.capture
+    if not (document and capture) or document.size >= _A_NOTICE:
+        return None
+    if (
+        not (sample.refresh or document.forward)
+        and document.size < _A_WORD
+        and (said := _BY_SCRIPT.search(capture.body))
+    ):
+        return resolve(sample.url, said[1].decode("latin-1")) if said[1] else ""
+    return sample.refresh or document.forward
 
 
 def _is_back(sample: Sample, url: str, depth: int, depth_of: DepthOf) -> bool:
     link, target = Address.parse(sample.url), Address.parse(url)
     if host_of(url) != host_of(sample.url) or likeness(url) == likeness(sample.url) or _continues(target, link):
         return False
+    if link.has_an_object and kin_of(url, "").same[0] == kin_of(sample.url, "").same[0] and link.only_names_a_thing:
+        return False  # as a ticket leads to the one that it was merged with
     is_above = _continues(link, target)
     if sample.status in _FOR_GOOD:
         return is_above and link.has_an_object
-    # An action often adds a parameter for its message.
+    # An action often adds parameters for its message.
     path, _, query = url.partition("?")
     pairs = query.split("&")
-    less_one = (f"{path}?{'&'.join(pairs[:at] + pairs[at + 1 :])}" for at in range(len(pairs)))
-    depths = [found for each in (url, path, *less_one) if (found := depth_of(each)) is not None]
+    fewer = (f"{path}?{'&'.join(pairs[:at] + rest)}" for at in range(len(pairs)) for rest in (pairs[at + 1 :], []))
+    depths = [found for each in (url, path, *fewer) if (found := depth_of(each)) is not None]
     if link.has_an_object:
-        return is_above or bool(depths) or _is_a_sibling(target, link)
+        drops_it = link.has_a_word_after_an_id and not target.has_an_object
+        return is_above or bool(depths) or drops_it or _is_a_sibling(target, link)
     # With no object, it is as likely to be another name for a page.
     return (is_above or min(depths, default=depth) < depth) and not any(map(reads, link.segments[-1:]))
 

@@ -82,6 +82,7 @@ class SiteRun:
             address_of=schedule.fresh.address,
             hosts=hosts,
             status=RunStatus(),
+            shows_sign_in_faintly=memory.shows_sign_in_faintly,
             session=Session(only_to=[origin_of(arguments.start), origin_of(credentials.login)] if credentials else ()),
         )
         self.hooks: RunHooks | None = None
@@ -228,6 +229,7 @@ class SiteRun:
             depth=schedule.reach.depth_limit,
             cut_at=int(self._began_at) if any(schedule.frontier.past_the_depth()) else 0,
             was_full=bool(schedule.frontier.over_page_limit),
+            shows_sign_in_faintly=self.access.status.is_shown_faintly,
             was_scouted=schedule.scouting is not None,
             broken_links=sorted(schedule.broken_links) if schedule.frontier.over_page_limit else [],
             not_found=self._probe.memory,

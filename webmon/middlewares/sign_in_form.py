@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from webmon.content.address import Address
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
 from webmon.content.sign_in_forms import filled_in
-from webmon.content.urls import origin_of
+from webmon.content.urls import likeness, origin_of
 from webmon.crawl.access import Access
+from webmon.crawl.evidence import place_of
 from webmon.crawl.session import Session
 from webmon.errors import describe_status
 from webmon.failures import Refusal
@@ -66,17 +68,21 @@ def _instead_of_a_form(page: Capture) -> str:
 
 async def open_page(crawler: Crawler, access: Access, url: str, **options: Any) -> Answer:
     """Follows redirects among the origins that the user typed, and keeps every cookie. `options` carry the password."""
-    was_led_there = False
+    was_led_there, sendings, login = False, 1, access.credentials.login
+    password = access.credentials.auth.partition(":")[2]
+    ours = dict.fromkeys(("dont_retry", WITH_PASSWORD), bool(options)) | {"dont_cache": True}
     for _ in range(_MOST_REDIRECTS):
-        meta = (
-            run_meta(access, url) | {"dont_cache": True} | dict.fromkeys(("dont_retry", WITH_PASSWORD), bool(options))
-        )
-        answer = await crawler.engine.download_async(Request(url, meta=meta, **options))
+        answer = await crawler.engine.download_async(Request(url, meta=run_meta(access, url) | ours, **options))
         access.session.needed |= access.session.keep(url, answer.headers.getlist(b"Set-Cookie"))
         if (target := redirect_target(answer)) is None or origin_of(target) not in _origins(access):
             break
-        url, options = target, options if answer.status >= 307 else {}
-        was_led_there = not options
+        # The password goes on once, to where the form is really taken, and never back to the login page.
+        goes_on = sendings == 1 and (likeness(target) == likeness(url) or place_of(target) != place_of(login))
+        is_in_the_address = bool(options) and password in (value for _, value in Address.parse(target).parameters)
+        if is_in_the_address and not (goes_on and answer.status in (301, 307, 308)):
+            target, is_in_the_address = target.partition("?")[0], False
+        is_repeated = is_in_the_address or (goes_on and answer.status >= 307 and bool(options))
+        url, options, sendings, was_led_there = target, options if is_repeated else {}, sendings + 1, not is_repeated
     wants_basic = answer.status == 401 and header(answer, b"WWW-Authenticate").lower().startswith("basic")
     return Answer(Capture(url, answer.status, header(answer, b"Content-Type"), answer.body), was_led_there, wants_basic)
 

@@ -8,8 +8,9 @@ from scrapy.http import Response
 from webmon.content.document import Capture, Document
 from webmon.content.filters import Filters
 from webmon.content.readers import read_stored
+from webmon.content.walls import wall_of
 from webmon.crawl.access import Access
-from webmon.crawl.evidence import Look, differs_steadily, shows_at_once
+from webmon.crawl.evidence import Look, Shown, differs_steadily, place_of, shows_at_once
 from webmon.detect.pages import Visit
 from webmon.fetch import Fetch
 from webmon.middlewares.sign_in_form import new_session, open_page
@@ -36,23 +37,26 @@ class Proof:
         if target := redirect_target(response):
             return Look.of(target, response.status, Document([]))
         capture = Capture(response.url, response.status, header(response, b"Content-Type"), response.body)
-        return Look.of(response.url, response.status, read_stored(capture, self._filters))
+        document = read_stored(capture, self._filters)
+        is_a_wall = document.asks_for_password and bool(wall_of(capture, document, is_rendered=True))
+        return Look.of(response.url, response.status, document, is_a_wall)
 
-    async def is_in(self, url: str, member: Look, by_wording: bool = True, with_links: bool = True) -> bool:
-        """Says whether a page that the member has just got shows it.
+    async def shown_by(self, url: str, member: Look, by_wording: bool = True, with_links: bool = True) -> Shown:
+        """Takes a page that the member has just got.
 
         Once a crawl has begun, lines with links do not count: they may be a trail of the pages that it has been to.
         """
         self._stranger = self._stranger or await self._new_stranger()
         stranger = await self._look(self._stranger, url)
         if shows_at_once(url, member, stranger):
-            return True
-        if not (by_wording and member.is_a_page and stranger.is_a_page) or member.asks_for_password:
-            return False
+            return Shown.PLAINLY
+        is_the_login = member.asks_for_password and member.place == place_of(self._member.credentials.login)
+        if not (by_wording and member.is_a_page and stranger.is_a_page) or member.is_a_wall or is_the_login:
+            return Shown.NOT
         if _lines(member, with_links) == _lines(stranger, with_links) or self._by_wording >= _MOST_BY_WORDING:
-            return False
+            return Shown.NOT
         self._by_wording += 1
-        return await self._differs_steadily(url, with_links)
+        return Shown.FAINTLY if await self._differs_steadily(url, with_links) else Shown.NOT
 
     async def _differs_steadily(self, url: str, with_links: bool) -> bool:
         members, strangers = [], []

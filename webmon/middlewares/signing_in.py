@@ -18,6 +18,7 @@ from webmon.content.document import Capture
 from webmon.content.readers import within_limits
 from webmon.content.sign_in_forms import complaint_on, has_sign_in_form
 from webmon.crawl.access import Access
+from webmon.crawl.evidence import Shown
 from webmon.errors import describe_exception
 from webmon.failures import Refusal
 from webmon.fetch import FETCH, Fetch, stand_down_unless
@@ -51,7 +52,10 @@ class _Door:
         self.has_a_way_out = False  # the start page offers to log out
         self.problem = ""
         self.proof: Proof | None = None
-        self.shown_by = ""  # the page that has shown a sign-in to work
+        self.shown = Shown.NOT  # that a sign-in has worked
+        self.shown_by = ""  # the page that has settled that
+        self.is_turned_away = False  # from some page, as a stranger would be
+        self.failure = ""  # what to say if nothing shows it
         self.in_vain: Counter[str] = Counter()
 
 
@@ -72,13 +76,13 @@ class SignInMiddleware:
         door = self._doors.setdefault(fetch.access, _Door())
         status = fetch.access.status
         async with door.lock:
-            if status.is_session_spoilt and not status.unproven:
+            if status.is_session_spoilt and door.shown_by:
                 door.is_over, door.witness, status.is_session_spoilt = True, None, False
             if door.is_over and not door.problem:
                 await self._open(fetch.access, door)
         if door.problem:
             raise Refusal(door.problem)
-        fetch.trusts_stored &= not status.unproven  # a 304 would show nothing
+        fetch.trusts_stored &= bool(door.shown_by)  # a 304 would show nothing
         door.witness = door.witness or (fetch if fetch.is_for_a_page else None)
         if fetch.is_for_a_page and fetch is not door.witness and not door.is_answered.is_set():
             with suppress(TimeoutError):
@@ -104,30 +108,28 @@ class SignInMiddleware:
         access.session = new_session(access)
         answer = await send_password(self._crawler, access)
         door.proof = proof = Proof(self._crawler, access)
-        start, landing = door.shown_by or access.start, answer.page.url
-        member = await proof.as_the_member(start)
-        if await proof.is_in(start, member):
-            door.shown_by = start
-            return
-        # What a refusal leads to may be worded for us alone too, so there the wording does not count.
-        may_look = answer.was_led_there and landing != start and not access.rules.would_act(landing)
-        if may_look and await proof.is_in(landing, await proof.as_the_member(landing), by_wording=False):
-            door.shown_by = landing
-            return
+        url, landing = door.shown_by or access.start, answer.page.url
+        shown = await proof.shown_by(url, member := await proof.as_the_member(url))
+        if not shown and answer.was_led_there and landing != url and not access.rules.would_act(landing):
+            shown = min(
+                Shown.FAINTLY, await proof.shown_by(landing, await proof.as_the_member(landing), by_wording=False)
+            )
+            url = landing if shown else url
         said = shortened(_masked(within_limits(complaint_on, answer.page) or "", access), 200).rstrip(".")
-        if member.status >= 429 and not _is_a_refusal(answer):
-            raise Refusal(f"{start}, which is to show whether the sign-in worked, fails")
-        if door.shown_by or member.is_a_refusal or _is_a_refusal(answer):
-            raise SignInFailed(f"the site says “{said}”" if said else "the user name or the password was not accepted")
-        said = f"the site says “{said}”" if said else "the user name or the password may be wrong"
-        access.status.unproven = f"The sign-in failed: {said}. Every page is as a stranger gets it."
+        said = said and f"the site says “{said}”"
+        if not shown and member.status >= 429 and not _is_a_refusal(answer):
+            raise Refusal(f"{url}, which is to show whether the sign-in worked, fails")
+        if not shown and (door.shown_by or member.is_a_refusal or _is_a_refusal(answer)):
+            raise SignInFailed(said or "the user name or the password was not accepted")
+        door.failure = f"The sign-in failed: {said or 'the password may be wrong'}. No page is as a member gets it."
+        _note(access, door, url, shown)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         fetch: Fetch | None = request.meta.get(FETCH)
         if fetch is None or fetch.tests_the_sign_in or not (fetch.access.credentials.login and fetch.is_for_a_page):
             return response
         door = self._doors[fetch.access]
-        if fetch.access.status.unproven:  # so the password may be wrong, and is not sent again
+        if not door.shown_by:  # so the password may be wrong, and is not sent again
             door.is_answered.set()
             await self._look_for_proof(fetch, door, response)
             return response
@@ -140,20 +142,43 @@ class SignInMiddleware:
         is_current = fetch.session_number == door.number
         if is_witness := is_current and fetch is door.witness:
             door.is_answered.set()
-        if sign and is_witness:
-            door.in_vain[sign] += 1  # a fresh session gets the same, so it is how this page is
-        if is_witness or not sign:
+        if not sign:
             return response
-        if is_current and not door.is_over:
+        # A link that is asked for again may act again, so for a page that is new that takes a session that is over.
+        if is_witness or (fetch.visit.stored is None and is_current and await self._is_still_in(door)):
+            door.in_vain[sign] += 1  # a session that works gets this, so it is how the page is
+            return response
+        if fetch.session_number == door.number and not door.is_over:
             door.is_over, door.witness = True, fetch
         fetch.hops.clear()
         return fetch.request(callback=request.callback, errback=request.errback, priority=request.priority + 1)
 
     async def _look_for_proof(self, fetch: Fetch, door: _Door, response: Response) -> None:
         assert door.proof
-        member = door.proof.look_of(response)
-        if member.is_a_page and await door.proof.is_in(response.url, member, with_links=False):
-            door.shown_by, fetch.access.status.unproven = response.url, ""
+        member, stored = door.proof.look_of(response), fetch.visit.stored
+        is_lost = stored is not None and not stored.forward and (bool(fetch.hops) or 300 <= response.status < 429)
+        door.is_turned_away |= is_lost or "redirect" in _signs(fetch, response)
+        by_wording = door.shown is Shown.NOT
+        shown = (
+            await door.proof.shown_by(response.url, member, by_wording, with_links=False)
+            if member.is_a_page
+            else Shown.NOT
+        )
+        _note(fetch.access, door, response.url, shown)
+
+    async def _is_still_in(self, door: _Door) -> bool:
+        assert door.proof
+        proof, url = door.proof, door.shown_by
+        return await proof.shown_by(url, await proof.as_the_member(url), by_wording=False) is Shown.PLAINLY
+
+
+def _note(access: Access, door: _Door, url: str, shown: Shown) -> None:
+    """Faint evidence settles it only where the last run had no more. Elsewhere it counts unless a page turns us away."""
+    status, door.shown = access.status, max(door.shown, shown)
+    if not door.shown_by and (shown is Shown.PLAINLY or (shown and access.shows_sign_in_faintly)):
+        door.shown_by = url
+    is_in = door.shown_by or (door.shown and not door.is_turned_away)
+    status.unproven, status.is_shown_faintly = "" if is_in else door.failure, door.shown is Shown.FAINTLY
 
 
 def _is_a_refusal(answer: Answer) -> bool:

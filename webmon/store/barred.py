@@ -11,7 +11,7 @@ from webmon.store.schema import barred_requests
 class BarredRequest(NamedTuple):
     url: str
     label: str
-    led_to: str  # empty if its answer had no content
+    led_to: str  # empty if its answer named no address
     families: list[str]
     is_told: bool = False
 
