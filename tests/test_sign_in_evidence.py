@@ -12,6 +12,7 @@ QUOTES = ["Plant pears for your heirs.", "An apple a day.", "No fruit without fr
 REFUSALS = {
     "error page": page("<p class=error>Wrong password.</p>"),
     "form again": page(FORM.format(method="post")),
+    "form as a fault": Answer(page(FORM.format(method="post")), 500),
     "sent home": moved("/", 303),
     "sent to an error": moved("/sorry", 303),
     "forbidden": Answer("No", 403),

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from webmon.content.address import Address
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
-from webmon.content.sign_in_forms import filled_in
+from webmon.content.sign_in_forms import filled_in, has_sign_in_form
 from webmon.content.urls import likeness, origin_of
 from webmon.crawl.access import Access
 from webmon.crawl.evidence import place_of
@@ -49,7 +49,8 @@ async def send_password(crawler: Crawler, access: Access) -> Answer:
     posted = {"Content-Type": form.content_type, "Origin": origin_of(page.url)} if form.method == "POST" else {}
     options: dict[str, Any] = {"method": form.method, "body": form.body, "headers": {"Referer": page.url, **posted}}
     answer = await open_page(crawler, access, form.url, **options)
-    return answer if answer.was_led_there else _unless_failing(answer)
+    is_refused = answer.page.status == 500 and has_sign_in_form(answer.page)  # as some programs say it
+    return answer if answer.was_led_there or is_refused else _unless_failing(answer)
 
 
 def _unless_failing(answer: Answer) -> Answer:

@@ -18,7 +18,7 @@ class BarredRequest(NamedTuple):
     @property
     def alert(self) -> Alert:
         link = f"“{self.label}”" if self.label else "This link"
-        answer = f"sent webmon back to {self.led_to}" if self.led_to else "was answered with no page"
+        answer = f"sent webmon back to {self.led_to}" if self.led_to else "gave no page"
         said = f"{link} {answer}, as a link that acts would. See if it changed anything. Links like it are now passed over."
         return Alert(self.url, 0, ACTED, said)
 
