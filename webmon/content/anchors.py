@@ -9,10 +9,8 @@ from webmon.content.controls import label_of, why_held
 from webmon.content.urls import LinkResolver
 
 _MASKED_MAIL = "/cdn-cgi/l/email-protection"
-_MENUS = (
-    "nav,header:not(main *,article *),footer:not(main *,article *),[role=navigation],[role=menu],[role=menubar],[role=banner],[role=contentinfo],"
-    "#nav,#menu,#navigation,#header,#footer,.navbar,ul[class*=nav],ul[class*=menu],ul[id*=nav],ul[id*=menu]"
-)
+_MENU_ROLES = ("navigation", "menu", "menubar", "banner", "contentinfo")
+_MENU_IDS = ("nav", "menu", "navigation", "header", "footer")
 
 
 @dataclass
@@ -43,7 +41,8 @@ class _Names:
 
 def read_anchors(tree: LexborHTMLParser, link: LinkResolver, page: str, signed_in: bool) -> Anchors:
     found, names = Anchors(), _Names(tree)
-    in_menus = {node.mem_id for menu in tree.css(_MENUS) for node in menu.css("a")}
+    menus = filter(_is_a_menu, tree.css("nav,header,footer,[role],ul,div[id]"))  # a longer selector is much slower
+    in_menus = {node.mem_id for menu in menus for node in menu.css("a")}
     for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
         attributes = node.attributes
         reference = attributes.get("href") or attributes.get("src")
@@ -70,6 +69,18 @@ def read_anchors(tree: LexborHTMLParser, link: LinkResolver, page: str, signed_i
         else:
             found.links[target] = None
     return found
+
+
+def _is_a_menu(node: LexborNode) -> bool:
+    tag, attributes = node.tag, node.attributes
+    if tag in ("header", "footer"):
+        above = node.parent
+        while above and above.tag not in ("main", "article"):
+            above = above.parent
+        return above is None
+    names = f"{attributes.get('id')} {attributes.get('class')}" if tag == "ul" and attributes else ""
+    is_named = attributes.get("role") in _MENU_ROLES or attributes.get("id") in _MENU_IDS
+    return tag == "nav" or is_named or "nav" in names or "menu" in names
 
 
 def unmask(code: str) -> str:
