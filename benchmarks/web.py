@@ -14,15 +14,15 @@ from webmon.content.document import Capture
 from webmon.content.filters import Filters
 from webmon.content.readers import read_stored
 from webmon.detect.pages import Change
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import diff
-from webmon.packing import pack
+from webmon.runtime.packing import pack
 from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.outbox import enqueue
+from webmon.store.history.search import Search
+from webmon.store.people.outbox import enqueue
 from webmon.store.rows import Delivered, pack_detail, pack_story
-from webmon.store.search import Search
+from webmon.stories.story import Kind, Story
 from webmon.watching import registry
 
 SITES, RUNS, PAGES, LARGE = 1_000, 18, 5, 10_000  # the first site also has one run with LARGE changes

@@ -9,7 +9,8 @@ from unittest.mock import patch
 
 from scrapy.crawler import AsyncCrawlerProcess
 
-from webmon import cli, launch
+from webmon import cli
+from webmon.api import launch
 from webmon.hooks.loading import _module_in
 
 
@@ -57,8 +58,8 @@ def captured(action, environment, folder, given=""):
         with (
             patch.dict(os.environ, {name: str(value) for name, value in environment.items()}, clear=True),
             patch("sys.stdin", io.TextIOWrapper(io.BytesIO(given.encode()), "utf-8")),
-            patch("webmon.launch.AsyncCrawlerProcess", RepeatableProcess),
-            patch("webmon.collector.gc"),
+            patch("webmon.api.launch.AsyncCrawlerProcess", RepeatableProcess),
+            patch("webmon.runtime.collector.gc"),
             chdir(folder),
             redirect_stdout(out),
             redirect_stderr(err),

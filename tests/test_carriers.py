@@ -17,13 +17,13 @@ from services import free_port, listening, program, smtp_server
 from test_delivery import raise_the_price, subscribe
 
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit, diff_lines
 from webmon.notify.digest import Digest
 from webmon.notify.messages import DigestDraft, fitted
 from webmon.notify.targets import service_of, shown
 from webmon.report.model import Report
 from webmon.store.rows import Run
+from webmon.stories.story import Kind, Story
 
 
 def chapters(lines=0, count=25):

@@ -8,9 +8,8 @@ from driver import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmon.content.values import reading_of_text
+from webmon.content.values.reading import reading_of_text
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
 from webmon.notify.conditions import parse_conditions
@@ -18,6 +17,7 @@ from webmon.notify.digest import Digest
 from webmon.notify.templates import check_template, word
 from webmon.report.model import Report
 from webmon.store.rows import Run
+from webmon.stories.story import Kind, Story
 
 MANUAL = (ROOT / "docs/values.md").read_text()
 

@@ -10,8 +10,8 @@ from scrapy.exceptions import DownloadFailedError
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
 from webmon.content.readers import read
-from webmon.handlers.decoding import decoded
-from webmon.packing import zstd
+from webmon.run.decoding import decoded
+from webmon.runtime.packing import zstd
 
 
 def lines(body, content_type="text/html", **filters):

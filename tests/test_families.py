@@ -8,8 +8,8 @@ from app import operator
 from driver import wait_until
 from server import Answer, moved, page
 
-from webmon.crawl.families import Families, kin_of
-from webmon.crawl.sent_back import sent_back_to
+from webmon.crawl.links.families import Families, kin_of
+from webmon.crawl.links.sent_back import sent_back_to
 from webmon.detect.pages import Sample, Visit
 
 SITE = "https://example.org"

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from webmon.config import Config
 from webmon.content.document import Document
-from webmon.crawl.duplicates import Duplicates
-from webmon.crawl.fresh import FreshParameters, Parameter, renewed_links
-from webmon.crawl.frontier import Frontier
-from webmon.crawl.latecomers import Latecomers
-from webmon.crawl.passing import LinkRules
+from webmon.crawl.frontier.duplicates import Duplicates
+from webmon.crawl.frontier.levels import Frontier
+from webmon.crawl.frontier.unread_pages import UnreadPages
+from webmon.crawl.links.fresh_parameters import FreshParameters, Parameter, renewed_links
+from webmon.crawl.links.rules import LinkRules
 
 SITE = "https://example.org"
 CHAPTERS = {f"/real/{number}": [f"/real/{number + 1}"] for number in range(14)} | {"/real/14": []}
@@ -172,7 +172,7 @@ def test_a_parameter_is_renewed_only_if_none_of_its_values_stays():
 
 
 def test_a_page_behind_a_latecomer_is_news_only_if_a_stored_page_leads_to_it():
-    late = Latecomers(["hub", "still failing"], is_baseline=False)
+    late = UnreadPages(["hub", "still failing"], is_baseline=False)
     late.note_links("home", ["hub", "post"], was_followed=True)
     late.note_links("hub", ["behind", "post", "fails too"], was_followed=None)
     late.note_links("post", ["its file", "hub"], was_followed=None)

@@ -23,10 +23,10 @@ from server import Answer, Site, page, text
 from services import free_port, listening, program
 
 from webmon.content.kinds import one_content_type
-from webmon.failures import Refusal
-from webmon.fetch import ACCESS
-from webmon.handlers.decoding import decoded
 from webmon.handlers.http import HttpHandler
+from webmon.run.decoding import decoded
+from webmon.run.failures import Refusal
+from webmon.run.fetch import ACCESS
 
 BODY = b"<title>Hours</title><p>Open daily</p>"
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"

@@ -10,8 +10,8 @@ from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.subscriptions import Preferences, Subscriptions
-from webmon.store.watches import Watches
+from webmon.store.people.subscriptions import Preferences, Subscriptions
+from webmon.store.watches.queries import Watches
 from webmon.watching.importing import import_watches
 from webmon.watching.registry import WatchRequest, register
 from webmon.watching.tables import export

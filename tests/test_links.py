@@ -12,8 +12,8 @@ from webmon.content.readers import read
 from webmon.content.reasons import Passed, Reason
 from webmon.content.refresh import refresh_target
 from webmon.content.urls import normalise
-from webmon.crawl.actions import without_tokens
-from webmon.crawl.passing import LinkRules
+from webmon.crawl.links.actions import without_tokens
+from webmon.crawl.links.rules import LinkRules
 from webmon.detect.pages import pack_leads, unpack_leads
 
 SITE = "https://example.org"

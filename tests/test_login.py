@@ -10,7 +10,7 @@ from server import Answer, moved, page
 from test_screens import form_on
 
 from webmon.content.document import Capture
-from webmon.content.sign_in_forms import filled_in
+from webmon.crawl.auth.sign_in_forms import filled_in
 
 FORM = (
     "<form action=/search><input name=q></form><form method=post><input type=hidden name=token value={token}>"

@@ -14,8 +14,8 @@ from webmon.diff.places import edit_key
 from webmon.diff.spots import Page, follow
 from webmon.report.page import PageHistory
 from webmon.store.database import Database
-from webmon.store.history import History
-from webmon.store.mutes import Mutes
+from webmon.store.history.mutes import Mutes
+from webmon.store.history.queries import History
 from webmon.web.muting import place_of
 
 

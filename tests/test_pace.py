@@ -16,9 +16,9 @@ from server import Answer, page, text
 from services import free_port, listening, program
 
 from webmon.content.urls import host_of
-from webmon.crawl.pace import Pace
+from webmon.crawl.pace.host_pace import Pace
 from webmon.store.database import Database
-from webmon.store.hosts import Hosts
+from webmon.store.runs.hosts import Hosts
 
 
 def shelves(count, folder=""):

@@ -14,7 +14,7 @@ from server import Answer, shop
 from services import Scrapyd, copy_of_source
 
 from webmon.store.database import Database
-from webmon.store.watches import Watches
+from webmon.store.watches.queries import Watches
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from webmon.crawl.queue import VisitQueue
-from webmon.crawl.site_queue import SiteQueue
+from webmon.crawl.frontier.queue import VisitQueue
+from webmon.crawl.pace.site_queue import SiteQueue
 from webmon.detect.pages import Visit
 
 

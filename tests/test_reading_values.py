@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.locate import selector_of_block
-from webmon.content.numbers import read_number
+from webmon.content.html.locate import selector_of_block
 from webmon.content.readers import read
+from webmon.content.values.numbers import read_number
 from webmon.errors import WebmonError
 
 

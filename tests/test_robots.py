@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webmon.crawl.robots import parse_robots
+from webmon.crawl.pace.robots import parse_robots
 
 
 def allows(robots, path):

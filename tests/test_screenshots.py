@@ -15,7 +15,7 @@ from server import page, text
 from services import program
 
 from webmon.diff.pictures import areas_of, changed_cells
-from webmon.packing import unpack
+from webmon.runtime.packing import unpack
 
 RESTLESS = """<p>Made at <span id=now></span></p><input autofocus><div class=spin></div><div id=dice></div>
 <script>now.textContent = new Date().toISOString(); dice.style.background = `hsl(${Math.random() * 360} 90% ${20 + Math.random() * 60}%)`</script>"""

@@ -7,7 +7,7 @@ from server import Answer, Site
 from services import program
 
 from webmon.content.document import Capture
-from webmon.content.sign_in_forms import filled_in
+from webmon.crawl.auth.sign_in_forms import filled_in
 
 USER, PASSWORD = "Änn €", "p w&=+*%ツ"
 BOXES = "<input name=u id=u><input type=password name=p id=p>"

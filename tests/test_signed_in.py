@@ -6,7 +6,7 @@ import pytest
 from server import Answer, moved, page, shop, text
 from services import program
 
-from webmon.crawl.credentials import Credentials
+from webmon.crawl.auth.credentials import Credentials
 
 LOGIN = page("<h2>Sign in</h2><form><input name=user><input type=password></form>")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from driver import ROOT
 
-from webmon.crawl.steps import Step, parse_steps, steps_text
+from webmon.crawl.auth.steps import Step, parse_steps, steps_text
 from webmon.errors import WebmonError
 
 CLEAN = '- click: "text=Größe"\n- fill: "#postcode"\n  with: 01234\n'

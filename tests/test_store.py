@@ -14,13 +14,13 @@ from webmon.errors import WebmonError
 from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.history import History
+from webmon.store.history.queries import History
+from webmon.store.maintenance.pruning import prune
 from webmon.store.migrations import upgrade
-from webmon.store.outbox import Outbox
-from webmon.store.pruning import prune
+from webmon.store.people.outbox import Outbox
 from webmon.store.rows import ChangeRecord, Delivered, Outcome
-from webmon.store.site_lock import Busy, SiteLock
-from webmon.store.staging import Ending, Staging
+from webmon.store.runs.site_lock import Busy, SiteLock
+from webmon.store.runs.staging import Ending, Staging
 from webmon.watching.registry import WatchRequest, register
 
 START = "https://example.org/"

@@ -3,8 +3,8 @@
 import pytest
 from told import ORIGIN, Redirect, each_run, news, shown, stories
 
-from webmon.detect.stories import draws, flips, minor
-from webmon.detect.stories.addresses import is_same_thing
+from webmon.stories.addresses import is_same_thing
+from webmon.stories.rules import draws, flips, minor
 
 TEXTS = {
     "/": "<h1>Welcome</h1><p>We grow apples, pears and plums on the slope above the old mill.</p>",

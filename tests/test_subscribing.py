@@ -11,7 +11,7 @@ from server import shop
 from test_strangers import registered, write
 
 from webmon.store.database import Database
-from webmon.store.watches import Watches
+from webmon.store.watches.queries import Watches
 
 
 def the_watch(webmon):

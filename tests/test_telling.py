@@ -2,7 +2,7 @@
 
 from server import page, shop
 
-from webmon.detect.stories import telling
+from webmon.stories import telling
 
 POST = "<h2>Frost</h2><p>Cover the young pears tonight, since it will be four below zero.</p>"
 

@@ -11,8 +11,8 @@ from server import Answer, Site, moved, page, shop, text
 
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
+from webmon.content.html.walls import wall_of
 from webmon.content.readers import read_stored
-from webmon.content.walls import wall_of
 
 SIGN_IN = page(
     '<form><label>User <input name="u"></label><input type="password" name="p"><button>Sign in</button></form>'

@@ -16,9 +16,9 @@ from server import Answer, page
 from sqlalchemy import MetaData, NullPool, create_engine, func, select, text
 
 from webmon.store.database import Database
-from webmon.store.history import History
+from webmon.store.history.queries import History
+from webmon.store.history.search import Search
 from webmon.store.migrations import versions
-from webmon.store.search import Search
 
 
 def restore(revision, webmon, site, database_url, statements=()):

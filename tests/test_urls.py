@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from webmon.content.urls import LinkResolver, identity, normalise
 from webmon.crawl.arguments import Arguments
-from webmon.crawl.scope import Scope
+from webmon.crawl.links.scope import Scope
 
 segments = st.text("abcXYZ019-_~é日 +", min_size=1, max_size=6).filter(lambda each: each == each.strip())
 parameters = st.dictionaries(

@@ -12,19 +12,19 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from webmon.config import Config
-from webmon.crawl.timetable import next_due
+from webmon.crawl.schedule import next_due
 from webmon.detect.memory import SiteMemory
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.notify.targets import DeliveryError
 from webmon.notify.worker import DeliveryWorker
 from webmon.store.database import Database
 from webmon.store.editing import editing
+from webmon.store.people.subscriptions import Subscriptions
 from webmon.store.rows import Outcome
-from webmon.store.site_lock import SiteLock
-from webmon.store.staging import Ending, Staging
-from webmon.store.subscriptions import Subscriptions
-from webmon.store.watches import Watches
+from webmon.store.runs.site_lock import SiteLock
+from webmon.store.runs.staging import Ending, Staging
+from webmon.store.watches.queries import Watches
+from webmon.stories.story import Kind, Story
 from webmon.watching import registry
 
 STARTS = st.sampled_from(["https://a.test/", "https://b.test/"])

@@ -9,9 +9,9 @@ import pytest
 from driver import wait_until
 from server import Answer, page, shop
 
-from webmon.crawl.site_queue import SiteQueue
-from webmon.crawl.timetable import next_due
-from webmon.store.watches import Plan
+from webmon.crawl.pace.site_queue import SiteQueue
+from webmon.crawl.schedule import next_due
+from webmon.store.watches.queries import Plan
 
 
 def at(text):

@@ -20,12 +20,12 @@ from webmon.content.document import Capture, Document, Entry
 from webmon.content.filters import Filters
 from webmon.content.packed import as_bytes, document_from_bytes, packed_document
 from webmon.content.readers import is_easy_to_read, read_here
-from webmon.content.values import Reading
-from webmon.detect.stories import gathering
+from webmon.content.values.reading import Reading
 from webmon.errors import WebmonError
-from webmon.patterns import Pattern, SlowPattern
-from webmon.workers.pool import Pool
-from webmon.workers.process import Overrun
+from webmon.runtime.patterns import Pattern, SlowPattern
+from webmon.runtime.workers.pool import Pool
+from webmon.runtime.workers.process import Overrun
+from webmon.stories import gathering
 
 SWELLING = "".join(f"<p><font color=#{n:06x}>x" for n in range(3_000))
 ENDLESS = "<div>" * 300_000

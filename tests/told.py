@@ -7,9 +7,9 @@ from webmon.content.document import Capture
 from webmon.content.filters import Filters
 from webmon.content.readers import read
 from webmon.detect.pages import Change
-from webmon.detect.stories.inputs import PageChange
-from webmon.detect.stories.telling import tell
 from webmon.diff.edits import added_lines, diff, removed_lines
+from webmon.stories.inputs import PageChange
+from webmon.stories.telling import tell
 
 ORIGIN = "https://site.test"
 

@@ -10,7 +10,7 @@ from typing import Any
 from babel import localedata
 
 from webmon.noise.vocabulary import FILE, SECONDS, plain
-from webmon.packing import zstd
+from webmon.runtime.packing import zstd
 
 # Everyday wordings that CLDR has no entry for.
 _JUST_NOW = {

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from webmon.errors import WebmonError
-from webmon.version import __version__
+from webmon.runtime.version import __version__
 
 if TYPE_CHECKING:
     from webmon.addon import Addon
-    from webmon.api import Report, check
+    from webmon.api.check import Report, check
 
 __all__ = ["Addon", "Report", "WebmonError", "__version__", "check"]
-_HOMES = {"Addon": "webmon.addon", "Report": "webmon.api", "check": "webmon.api"}
+_HOMES = {"Addon": "webmon.addon", "Report": "webmon.api.check", "check": "webmon.api.check"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from scrapy.settings import BaseSettings
 
-from webmon.components import add_components
+from webmon.spiders.components import add_components
 
 # After the usual place for cleaning an item, 300, and before that for storing it, 800.
 _PIPELINES = {

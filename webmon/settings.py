@@ -3,7 +3,7 @@
 webmon's spiders bring these with them into any other project, below that project's own: see spiders/defaults.py.
 """
 
-from webmon.version import __version__
+from webmon.runtime.version import __version__
 
 BOT_NAME = "webmon"
 SPIDER_MODULES = ["webmon.spiders"]
@@ -60,7 +60,7 @@ DOWNLOADER_MIDDLEWARES = {
     "webmon.middlewares.pace.PaceMiddleware": 950,
 }
 SPIDER_MIDDLEWARES = {
-    "webmon.middlewares.turns.TurnMiddleware": 1,
+    "webmon.middlewares.callback_output.CallbackOutputMiddleware": 1,
     "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,  # start requests are not queued apart
     "webmon.middlewares.delta.DeltaMiddleware": 100,
     "webmon.middlewares.hooks.HookMiddleware": 300,
@@ -87,16 +87,16 @@ EXTENSIONS = {
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
-    "json": "webmon.exporters.JsonExporter",
-    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "webmon.exporters.JsonLinesExporter"),
-    "csv": "webmon.exporters.SafeCsvExporter",
-    "rupinfo": "webmon.exporters.RupinfoExporter",
+    "json": "webmon.extensions.exporters.JsonExporter",
+    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "webmon.extensions.exporters.JsonLinesExporter"),
+    "csv": "webmon.extensions.exporters.SafeCsvExporter",
+    "rupinfo": "webmon.extensions.exporters.RupinfoExporter",
 }
 
 # Standard output may be the feed. Also "stdout"; "news", to leave out runs with none; "failure"; and "none".
 SUMMARY = "stderr"
 LOG_LEVEL = "WARNING"
-LOG_FORMATTER = "webmon.logs.QuietLogFormatter"
+LOG_FORMATTER = "webmon.extensions.log_formatter.QuietLogFormatter"
 LOG_VERSIONS: list[str] = []
 
 # Speed: the run orders the pages itself, and each response gives one item.

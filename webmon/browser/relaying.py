@@ -10,7 +10,7 @@ from scrapy.http import Response
 from webmon.browser.tab import Answer, Asked
 from webmon.crawl.access import Access
 from webmon.errors import describe_exception, describe_status
-from webmon.fetch import BY_STEPS, run_meta
+from webmon.run.fetch import BY_STEPS, run_meta
 
 _MOST_CACHED = 60_000_000  # bytes, for each run
 _OURS = (

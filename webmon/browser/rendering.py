@@ -17,9 +17,9 @@ from webmon.browser.stepping import take_steps
 from webmon.browser.tab import Answer, Asked, Kept, Relay, Tab
 from webmon.content.picture import Picture
 from webmon.crawl.access import Access
-from webmon.crawl.steps import parse_steps
+from webmon.crawl.auth.steps import parse_steps
 from webmon.errors import describe_status
-from webmon.failures import Refusal
+from webmon.run.failures import Refusal
 
 
 class Rendered(NamedTuple):

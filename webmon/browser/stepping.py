@@ -10,8 +10,8 @@ from playwright.async_api import Locator, Page
 
 from webmon.browser import scripts
 from webmon.browser.tab import Kept, Tab
-from webmon.crawl.steps import Step
-from webmon.failures import Refusal
+from webmon.crawl.auth.steps import Step
+from webmon.run.failures import Refusal
 
 _PATIENCE = 15  # seconds for each step
 _LONGEST_WAIT = 60

@@ -14,7 +14,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from webmon.browser import scripts
 from webmon.content.filters import Filters
-from webmon.content.html import TRAILS
+from webmon.content.html.reading import TRAILS
 from webmon.content.picture import TALLEST, WIDTH, WINDOW_HEIGHT, Picture
 from webmon.content.urls import WEB_SCHEMES
 

@@ -8,9 +8,9 @@ import typer
 
 from webmon.cli import check, hook, mirror, pages, report, rup, service, store, values, watch
 from webmon.cli.options import complain
-from webmon.collector import collect_seldom
 from webmon.errors import WebmonError
-from webmon.version import __version__
+from webmon.runtime.collector import collect_seldom
+from webmon.runtime.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

@@ -52,7 +52,7 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Crawl a site and say what is new, changed or gone."""
-    from webmon.launch import crawl_settings
+    from webmon.api.launch import crawl_settings
 
     arguments, words = options.spider_arguments(locals()), parse_fail_on(fail_on)
     raise typer.Exit(
@@ -91,8 +91,8 @@ def compare(
     settings: Settings = None,
 ) -> None:
     """Compare two sites page by page, and store nothing."""
-    from webmon.comparing import prepare_comparison
-    from webmon.launch import crawl_settings
+    from webmon.api.compare import prepare_comparison
+    from webmon.api.launch import crawl_settings
 
     arguments, words = options.spider_arguments(locals()), parse_fail_on(fail_on)
     given = crawl_settings(parse_settings(settings), depth, concurrency)
@@ -113,10 +113,10 @@ def _run(
     words: set[str],
     compared_with: str = "",
 ) -> int:
+    from webmon.api.launch import complain_of, new_process, run_spider
     from webmon.content.urls import without_login
-    from webmon.launch import complain_of, new_process, run_spider
     from webmon.report.model import build_report
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
 
     feeds = {"FEEDS": _feeds(output)} if output else {}
     summary = (

@@ -20,7 +20,7 @@ def try_(
     settings: Settings = None,
 ) -> None:
     """Print a hook's results for one page. Nothing is stored."""
-    from webmon.launch import FAILED, launch, new_process
+    from webmon.api.launch import FAILED, launch, new_process
 
     given = parse_settings(settings)
     config = Config.load(given)

@@ -8,7 +8,7 @@ from webmon.cli.options import Settings, complain, find_site, open_history
 from webmon.errors import Damaged, WebmonError
 
 if TYPE_CHECKING:
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
     from webmon.store.rows import Version
 
 

@@ -12,9 +12,9 @@ from webmon.report.styled import printable
 
 if TYPE_CHECKING:
     from webmon.store.database import Database
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
     from webmon.store.rows import Site
-    from webmon.store.watches import Watch
+    from webmon.store.watches.queries import Watch
 
 Settings = Annotated[list[str] | None, typer.Option("--set", "-s", metavar="NAME=VALUE", help="Give a setting.")]
 
@@ -102,7 +102,7 @@ def open_database(config: Config, create: bool = False) -> "Database":
 
 
 def open_history(pairs: list[str] | None) -> "History":
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
 
     return History(open_database(load_config(pairs)))
 

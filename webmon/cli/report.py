@@ -11,7 +11,7 @@ from webmon.report.styled import show
 
 if TYPE_CHECKING:
     from webmon.report.model import Report
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
     from webmon.store.rows import PassedLink
 
 

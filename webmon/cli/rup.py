@@ -44,8 +44,8 @@ def register(
     """Add an engine, or change one."""
     from webmon.content.urls import WEB_SCHEMES
     from webmon.notify.targets import checked_target, shown
-    from webmon.patterns import compile_pattern
-    from webmon.store.engines import Engines
+    from webmon.runtime.patterns import compile_pattern
+    from webmon.store.people.engines import Engines
 
     url = engine.strip().removeprefix("rup+")
     if not url.startswith(WEB_SCHEMES):
@@ -65,7 +65,7 @@ def register(
 def unregister(engine: EngineUrl, settings: Settings = None) -> None:
     """Remove an engine, and what waits for it."""
     from webmon.notify.targets import shown
-    from webmon.store.engines import Engines
+    from webmon.store.people.engines import Engines
 
     store = Engines(_database(settings))
     found = [each for each in store.all() if _bare(engine) in (each.url, shown(each.url))]
@@ -79,8 +79,8 @@ def unregister(engine: EngineUrl, settings: Settings = None) -> None:
 def engines(settings: Settings = None) -> None:
     """List the engines, and what each has not acknowledged."""
     from webmon.notify.targets import shown
-    from webmon.store.engines import Engines
-    from webmon.store.outbox import Outbox
+    from webmon.store.people.engines import Engines
+    from webmon.store.people.outbox import Outbox
     from webmon.store.rows import Delivered
 
     database = _database(settings)
@@ -109,7 +109,7 @@ def send(
     """Scan DIR, and send each engine what it has not acknowledged."""
     from webmon.notify.worker import DeliveryWorker
     from webmon.rup import sender
-    from webmon.store.engines import Engines
+    from webmon.store.people.engines import Engines
 
     config, base = load_config(settings), sender.base_url(base_url, "--base-url")
     database = open_database(config, create=True)
@@ -147,7 +147,7 @@ def receive(
 def allow(site: SiteUrl, settings: Settings = None) -> None:
     """Print a new token with which a site can send its own records."""
     from webmon.rup.sender import base_url
-    from webmon.store.hints import Senders
+    from webmon.store.watches.hints import Senders
 
     base = base_url(site, "SITE_URL")
     print(Senders(_database(settings)).allow(base))
@@ -157,7 +157,7 @@ def allow(site: SiteUrl, settings: Settings = None) -> None:
 def revoke(site: SiteUrl, settings: Settings = None) -> None:
     """Withdraw a site's token."""
     from webmon.rup.sender import base_url
-    from webmon.store.hints import Senders
+    from webmon.store.watches.hints import Senders
 
     if not Senders(_database(settings)).revoke(base_url(site, "SITE_URL")):
         raise WebmonError(f"{site} has no token.")

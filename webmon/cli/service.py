@@ -43,7 +43,7 @@ def run(
 def _run(config: Config, given: dict[str, str], every_watch: bool) -> None:
     from webmon.notify.worker import DeliveryWorker
     from webmon.report.text import counted
-    from webmon.store.watches import Watches
+    from webmon.store.watches.queries import Watches
 
     database = open_database(config, create=True)
     watches, worker, stop = Watches(database), DeliveryWorker(database, config, complain), threading.Event()
@@ -61,7 +61,7 @@ def _run(config: Config, given: dict[str, str], every_watch: bool) -> None:
                 left = Scheduler(watches, nodes_of(config, given), complain).run_once()
                 status |= _show_runs(database, sorted(due.keys() - set(left))) or int(bool(left))
             else:
-                from webmon.launch import launch, new_process
+                from webmon.api.launch import launch, new_process
 
                 status = launch(new_process(given), {}, "watches") or status
         finally:
@@ -79,7 +79,7 @@ def _show_runs(database: "Database", sites: list[int]) -> int:
     """Prints what other machines found, as a run here does. Gives an exit status."""
     from webmon.report.model import build_report
     from webmon.report.text import summary
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
     from webmon.store.rows import Outcome
 
     history, status = History(database), 0
@@ -93,7 +93,7 @@ def _show_runs(database: "Database", sites: list[int]) -> int:
 
 def _end_dead_runs(database: "Database") -> int:
     """Gives an exit status."""
-    from webmon.store.failed_runs import end_dead_runs
+    from webmon.store.runs.failed_runs import end_dead_runs
 
     failures = end_dead_runs(database)
     for failure in failures:
@@ -107,7 +107,7 @@ def deliver(
 ) -> None:
     """Try every waiting delivery now."""
     from webmon.notify.worker import DeliveryWorker
-    from webmon.store.outbox import Outbox
+    from webmon.store.people.outbox import Outbox
 
     config = load_config(settings)
     database = open_database(config, create=True)
@@ -123,7 +123,7 @@ def deliveries(settings: Settings = None) -> None:
     """List the waiting and failed deliveries."""
     from webmon.notify.targets import shown
     from webmon.report.text import counted, moment
-    from webmon.store.outbox import Outbox
+    from webmon.store.people.outbox import Outbox
     from webmon.store.rows import Delivered
 
     outbox = Outbox(open_database(load_config(settings), create=True))

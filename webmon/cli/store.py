@@ -22,7 +22,7 @@ def prune(
     """Drop old runs and versions. Each page's current version stays."""
     from webmon.report.records import drop_records
     from webmon.report.text import counted
-    from webmon.store import pruning
+    from webmon.store.maintenance import pruning
 
     config = load_config(settings)
     days = next(each for each in (keep_days, config.keep_days, 365) if each is not None)
@@ -41,7 +41,7 @@ def forget(
     site: Annotated[str, typer.Argument(metavar="SITE", help="A start URL or a name.")], settings: Settings = None
 ) -> None:
     """Delete a site with its watch, its subscribers and all of its history."""
-    from webmon.store.history import History
+    from webmon.store.history.queries import History
     from webmon.watching.forgetting import forget_site
 
     database = open_database(load_config(settings))
@@ -52,7 +52,7 @@ def forget(
 
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE")], settings: Settings = None) -> None:
     """Write a whole copy of the store to a SQLite file, even while webmon runs."""
-    from webmon.store.backup import back_up
+    from webmon.store.maintenance.backup import back_up
 
     back_up(open_database(load_config(settings)), file.expanduser().absolute())
     print(printable(f"Wrote {file}. To restore it, stop webmon and put it into an empty home as webmon.db."))
@@ -60,7 +60,7 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE")], settings: Sett
 
 def copy_store(settings: Settings = None) -> None:
     """Copy the home's SQLite store into WEBMON_DATABASE_URL."""
-    from webmon.store import copying
+    from webmon.store.maintenance import copying
 
     config = load_config(settings)
     if not config.database_url:

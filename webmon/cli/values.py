@@ -19,9 +19,9 @@ def values(
 ) -> None:
     """Print a site's values: the first reading of each on a page, and each change."""
     from webmon.crawl.arguments import parse_address
-    from webmon.report.values import as_csv, as_text, value_as_json
-    from webmon.store.history import History
-    from webmon.store.readings import Readings
+    from webmon.report.value_tables import as_csv, as_text, value_as_json
+    from webmon.store.history.queries import History
+    from webmon.store.history.readings import Readings
 
     database = open_database(load_config(settings))
     site_id, page = find_site(History(database), site).id, parse_address(url, "The page") if url else None

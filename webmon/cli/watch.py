@@ -13,8 +13,8 @@ from webmon.report.styled import printable, show
 
 if TYPE_CHECKING:
     from webmon.store.database import Database
-    from webmon.store.subscriptions import Preferences, Subscription
-    from webmon.store.watches import Watch
+    from webmon.store.people.subscriptions import Preferences, Subscription
+    from webmon.store.watches.queries import Watch
 
 app = typer.Typer(no_args_is_help=True, help="Register sites to be checked on a schedule, and who is told.")
 
@@ -110,7 +110,7 @@ def add(
     settings: Settings = None,
 ) -> None:
     """Watch a site, or add a subscriber to one."""
-    from webmon.crawl.timetable import how_often
+    from webmon.crawl.schedule import how_often
     from webmon.notify.targets import kind_of, shown
     from webmon.report.text import counted
     from webmon.store.editing import editing
@@ -176,7 +176,7 @@ def edit(
     settings: Settings = None,
 ) -> None:
     """Replace the options given; '' empties a list."""
-    from webmon.crawl.timetable import how_often
+    from webmon.crawl.schedule import how_often
     from webmon.store.editing import editing
     from webmon.watching import registry
 
@@ -198,8 +198,8 @@ def edit(
 
 def _chosen(database: "Database", site: str, target: str | None) -> "tuple[Watch, Subscription | None]":
     from webmon.notify.targets import shown
-    from webmon.store.subscriptions import Subscriptions
-    from webmon.store.watches import Watches
+    from webmon.store.people.subscriptions import Subscriptions
+    from webmon.store.watches.queries import Watches
 
     found = options.matching_sites(Watches(database).all(), site)
     theirs = [
@@ -316,8 +316,8 @@ def export(
     settings: Settings = None,
 ) -> None:
     """Print the watches as a CSV that `import` reads."""
-    from webmon.store.subscriptions import Subscriptions
-    from webmon.store.watches import Watches
+    from webmon.store.people.subscriptions import Subscriptions
+    from webmon.store.watches.queries import Watches
     from webmon.watching import tables
 
     database = _database(settings, create=True)

@@ -5,7 +5,7 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
-from webmon.launch import launch
+from webmon.api.launch import launch
 from webmon.spiders.base import WebmonSpider
 
 

@@ -15,8 +15,8 @@ from w3lib.encoding import html_encoding
 
 from webmon.content.blocks import TARGET, Block, Place, Region
 from webmon.content.kinds import is_vague, media_type, sniffed_type
-from webmon.content.values import Reading
-from webmon.packing import pack
+from webmon.content.values.reading import Reading
+from webmon.runtime.packing import pack
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 

@@ -8,9 +8,9 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from webmon.content.document import tidy_lines
-from webmon.content.values import OF_A_PRODUCT
+from webmon.content.values.reading import OF_A_PRODUCT
 from webmon.errors import WebmonError
-from webmon.patterns import Pattern, compile_pattern
+from webmon.runtime.patterns import Pattern, compile_pattern
 
 _XPATH = re.compile(r"\(*\s*\.{0,2}/|[a-z-]+\(")
 _PREFIX = re.compile(r"""('[^']*'|"[^"]*")|(?<![\w-])[A-Za-z_][\w-]*:(?=[A-Za-z_*])""")  # a namespace's, outside quotes

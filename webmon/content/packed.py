@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from webmon.content.document import Capture, Document, Entry
-from webmon.content.values import Reading
-from webmon.packing import pack, unpack
+from webmon.content.values.reading import Reading
+from webmon.runtime.packing import pack, unpack
 
 _BULK = ("lines", "headings")
 _WORKED_OUT = ("checksum", "wording", "size", "extent")

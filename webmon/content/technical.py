@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from webmon.content.document import Capture, Form
-from webmon.content.html import parse
+from webmon.content.html.reading import parse
 from webmon.content.kinds import is_html
 from webmon.content.urls import WEB_SCHEMES, asset_address, host_of, resolve, shown_from
 

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from webmon.content.filters import Filters
 from webmon.content.urls import origin_of
-from webmon.crawl.credentials import Credentials
-from webmon.crawl.passing import LinkRules
-from webmon.crawl.session import Session
-from webmon.store.hosts import Hosts
+from webmon.crawl.auth.credentials import Credentials
+from webmon.crawl.auth.session import Session
+from webmon.crawl.links.rules import LinkRules
+from webmon.store.runs.hosts import Hosts
 
 
 @dataclass(eq=False)

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from webmon.config import flag, suggestion
 from webmon.content.filters import Filters
 from webmon.content.urls import WEB_SCHEMES, normalise, other_address, route_of
-from webmon.crawl.credentials import Credentials
-from webmon.crawl.steps import parse_steps, steps_text
+from webmon.crawl.auth.credentials import Credentials
+from webmon.crawl.auth.steps import parse_steps, steps_text
 from webmon.errors import WebmonError
-from webmon.patterns import compile_pattern
+from webmon.runtime.patterns import compile_pattern
 
 SCOPES = ("site", "domain", "path", "page")
 SWITCHES = ("links_only", "assets", "sitemap", "render", "technical", "screenshots")

@@ -14,14 +14,14 @@ from webmon.content.readers.feed import without_dropped_entries
 from webmon.content.technical import facts_of
 from webmon.detect.outage import fingerprints
 from webmon.detect.outside import Archive
+from webmon.detect.page_values import with_values_to_compare
 from webmon.detect.pages import Difference, Page, Sample, Visit
 from webmon.detect.reading import StoredVersion
-from webmon.detect.values import with_values_to_compare
 from webmon.diff.edits import Edit, diff
 from webmon.noise.rule import Evidence, Mark, Visits
 from webmon.noise.sifting import find_marks, sift_by_rules
-from webmon.workers.pool import pool
-from webmon.workers.process import Overrun
+from webmon.runtime.workers.pool import pool
+from webmon.runtime.workers.process import Overrun
 
 
 def compare(visit: Visit, old: Document, sample: Sample) -> Difference:

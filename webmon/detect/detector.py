@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING
 from webmon.content.challenge import SIGNED_OUT, has_been_signed_out
 from webmon.content.document import Document
 from webmon.content.fields import field_lines
-from webmon.content.hints import framed_address, is_drawn_by_script
+from webmon.content.html.hints import framed_address, is_drawn_by_script
+from webmon.content.html.walls import wall_of
 from webmon.content.urls import likeness
-from webmon.content.walls import wall_of
 from webmon.detect.comparing import HomePages, compare, compare_soon
 from webmon.detect.health import SiteHealth
 from webmon.detect.held import Held
-from webmon.detect.outside import Redirects
+from webmon.detect.outside import Redirects, StoryPass
 from webmon.detect.pages import NEWS, Page, PageState, State, Verdict
 from webmon.detect.reading import PageReader
-from webmon.detect.site_pass import SitePass
 from webmon.detect.verdicts import Judge
-from webmon.workers.process import Overrun
+from webmon.runtime.workers.process import Overrun
 
 if TYPE_CHECKING:
     from webmon.detect.looks import Looks
@@ -46,7 +45,7 @@ class Detector:
         homes: HomePages,
         redirects: Redirects,
         circumstances: Circumstances,
-        site_pass: SitePass,
+        site_pass: StoryPass,
         folder: Path,
         looks: "Looks | None" = None,
     ) -> None:

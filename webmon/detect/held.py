@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from webmon.errors import WebmonError
-from webmon.packing import pack, unpack
+from webmon.runtime.packing import pack, unpack
 
 Value = TypeVar("Value")
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
-from webmon.content.values import Reading
+from webmon.content.values.reading import Reading
 from webmon.errors import WebmonError
 
 VERSION = 1  # what was stored with no version has the same fields

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Protocol
 
 from webmon.content.document import Capture
-from webmon.detect.pages import PageState, Sample, Visit
+from webmon.detect.pages import Page, PageState, Sample, Visit
 
 
 class Archive(Protocol):
@@ -15,6 +15,20 @@ class Archive(Protocol):
     def document(self, page: PageState) -> bytes | None: ...
 
     def picture(self, page: PageState) -> bytes | None: ...
+
+
+class StoryPass(Protocol):
+    """Holds the pages that have news until their stories are known."""
+
+    waiting: set[str]
+
+    def hold(self, page: Page) -> None: ...
+
+    def make(self) -> list[str]: ...
+
+    def release(self, url: str) -> Page: ...
+
+    def close(self) -> None: ...
 
 
 class LiveSite(Protocol):

@@ -13,7 +13,7 @@ from webmon.detect.memory import NO_MEMORY, NO_RESULTS, PageMemory, StoredResult
 from webmon.diff.edits import Edit
 from webmon.noise.rule import Mark
 from webmon.noise.sifting import Noise
-from webmon.packing import pack, unpack
+from webmon.runtime.packing import pack, unpack
 
 
 class Change(StrEnum):

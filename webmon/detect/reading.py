@@ -30,8 +30,8 @@ from webmon.content.readers import (
 from webmon.detect.outside import Archive
 from webmon.detect.pages import PageState, Prepared, Sample, Visit, pack_leads
 from webmon.diff.places import short_hash
-from webmon.workers.pool import pool
-from webmon.workers.process import Overrun
+from webmon.runtime.workers.pool import pool
+from webmon.runtime.workers.process import Overrun
 
 _MOST_KEPT = 64  # documents
 _FEW_TAGS = 150  # a page with fewer is read sooner than it is handed to a worker

@@ -22,10 +22,10 @@ from webmon.detect.outage import (
     loses_a_line,
 )
 from webmon.detect.outside import LiveSite, Redirects
+from webmon.detect.page_values import value_name
 from webmon.detect.pages import Change, Difference, Framing, Page, PageState, Sample, Verdict, Visit
 from webmon.detect.reading import PageReader
 from webmon.detect.rechecking import MOST_EXTRA_REQUESTS, Rechecker
-from webmon.detect.values import value_name
 from webmon.diff.edits import Edit
 
 _NOT_FOUND = "broken link: the site's not-found page"

@@ -16,20 +16,20 @@ from webmon.detect.memory import SiteMemory
 from webmon.detect.pages import Page, Visit
 from webmon.detect.reading import PageReader
 from webmon.errors import WebmonError
-from webmon.extensions.committing import commit
-from webmon.item_pages import ItemPages
 from webmon.middlewares.failures import FAILED_REQUESTS
 from webmon.report.model import build_report
 from webmon.report.styled import plain
 from webmon.report.text import counted, summary
-from webmon.run_parts import hand_out
-from webmon.signals import run_stored
+from webmon.run.committing import commit
+from webmon.run.item_pages import ItemPages
+from webmon.run.parts import hand_out
+from webmon.run.signals import run_stored
 from webmon.store.database import Database
-from webmon.store.history import History
-from webmon.store.recorder import Recorder
+from webmon.store.history.queries import History
 from webmon.store.rows import Outcome
-from webmon.store.site_lock import SiteLock
-from webmon.store.staging import Ending, Staging
+from webmon.store.runs.recorder import Recorder
+from webmon.store.runs.site_lock import SiteLock
+from webmon.store.runs.staging import Ending, Staging
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webmon.crawl.dispatcher import Dispatcher
-from webmon.run_parts import parts_named
-from webmon.store.recorder import Recorder
+from webmon.run.dispatcher import Dispatcher
+from webmon.run.parts import parts_named
+from webmon.store.runs.recorder import Recorder
 
 
 class Progress:

@@ -14,21 +14,21 @@ from scrapy.exceptions import NotConfigured
 from webmon.browser.finding import find_browser
 from webmon.config import Config
 from webmon.crawl.arguments import Arguments
-from webmon.crawl.schedule import Reach
-from webmon.crawl.steps import parse_steps
+from webmon.crawl.auth.steps import parse_steps
+from webmon.crawl.frontier.planner import Reach
 from webmon.errors import WebmonError
-from webmon.extensions.committing import commit
 from webmon.extensions.feeds import CheckedFeedExporter
-from webmon.extensions.site_run import SiteRun
-from webmon.run_parts import hand_out
+from webmon.run.committing import commit
+from webmon.run.parts import hand_out
+from webmon.run.site_run import SiteRun
+from webmon.runtime.workers.pool import pool
 from webmon.store.database import Database
-from webmon.store.hints import Hint
-from webmon.store.hosts import Hosts
 from webmon.store.rows import Outcome
-from webmon.store.site_lock import SiteLock
-from webmon.store.staging import Ending, Staging
-from webmon.store.watches import Plan
-from webmon.workers.pool import pool
+from webmon.store.runs.hosts import Hosts
+from webmon.store.runs.site_lock import SiteLock
+from webmon.store.runs.staging import Ending, Staging
+from webmon.store.watches.hints import Hint
+from webmon.store.watches.queries import Plan
 
 if TYPE_CHECKING:
     from webmon.hooks.setup import HookSetup

@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from webmon.report.model import build_report
 from webmon.report.styled import plain, show
 from webmon.report.text import summary
-from webmon.signals import run_stored
-from webmon.store.history import History
+from webmon.run.signals import run_stored
+from webmon.store.history.queries import History
 from webmon.store.rows import Outcome
 
 logger = logging.getLogger(__name__)

@@ -14,11 +14,11 @@ import aiohttp
 from yarl import URL
 
 from webmon.config import Config
-from webmon.failures import Refusal
-from webmon.handlers.decoding import ACCEPTED
 from webmon.handlers.guard import PublicGuard
 from webmon.handlers.lenient import LenientRequest
-from webmon.tls import tls_context, unverified_context
+from webmon.run.decoding import ACCEPTED
+from webmon.run.failures import Refusal
+from webmon.runtime.tls import tls_context, unverified_context
 
 _ISSUER_UNKNOWN = (20, 21)  # OpenSSL's codes
 _LARGEST_CERTIFICATE = 65_536  # bytes

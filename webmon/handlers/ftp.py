@@ -11,11 +11,11 @@ from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Response
 
 from webmon.content.kinds import LISTING, is_large_file
-from webmon.failures import Refusal
-from webmon.fetch import ACCESS
 from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
 from webmon.handlers.untyped import answer, guessed_type, lost, path_of
+from webmon.run.failures import Refusal
+from webmon.run.fetch import ACCESS
 
 
 class FtpHandler(LimitedHandler):

@@ -10,10 +10,10 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webmon.content.kinds import MENU, is_large_file
-from webmon.failures import Refusal
 from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
 from webmon.handlers.untyped import answer, guessed_type, lost, path_of
+from webmon.run.failures import Refusal
 
 _END = re.compile(rb"(?:^|(?<=\n))\.\r?\n?\Z")
 # Gopher has no status. A server says "not found" as an error item, or as a line in place of a text file.

@@ -19,14 +19,14 @@ from yarl import URL
 from webmon.config import Config
 from webmon.content.document import Form
 from webmon.content.kinds import has_large_ending, is_large_file, one_content_type
-from webmon.failures import Refusal
-from webmon.fetch import ACCESS, FOR_A_PAGE
 from webmon.handlers.client import Client, ConnectionRoute, SocksError
-from webmon.handlers.decoding import CUT_OFF, decoded
 from webmon.handlers.guard import NOT_PUBLIC
 from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
-from webmon.responses import REDIRECTS, header
+from webmon.run.decoding import CUT_OFF, decoded
+from webmon.run.failures import Refusal
+from webmon.run.fetch import ACCESS, FOR_A_PAGE
+from webmon.run.responses import REDIRECTS, header
 
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])  # no header can carry them
 

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webmon.failures import Refusal
+from webmon.run.failures import Refusal
 
 
 class LimitedHandler(BaseDownloadHandler):

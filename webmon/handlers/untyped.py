@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.exceptions import DownloadFailedError
 from scrapy.http import Response
 
-from webmon.failures import Refusal
+from webmon.run.failures import Refusal
 
 
 def path_of(request: Request) -> bytes:

@@ -9,7 +9,7 @@ from webmon.detect.pages import HookResult, Sample, Visit
 from webmon.hooks.base import Query
 from webmon.hooks.pool import Pool
 from webmon.hooks.running import RunHooks
-from webmon.responses import response_of
+from webmon.run.responses import response_of
 
 _NOT_KEPT = ("set-cookie", "date", "age", "content-length")
 

@@ -1,7 +1,7 @@
 from scrapy.http import HtmlResponse
 
-from webmon.content.html import parse
-from webmon.content.schema_org import products
+from webmon.content.html.reading import parse
+from webmon.content.html.schema_org import products
 from webmon.hooks.base import Hook, Query, Results
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from webmon.errors import WebmonError
-from webmon.patterns import compile_pattern
+from webmon.runtime.patterns import compile_pattern
 
 RULE_KEYS = ("keep", "drop", "unique")
 

@@ -41,6 +41,10 @@ class RunHooks:
     def _pool(self, spec: HookSpec) -> Pool:
         return Pool(spec, self._executor, self._config.hook_threads)
 
+    @property
+    def names(self) -> list[str]:
+        return [pool.spec.name for pool in self.pools]
+
     async def start(self) -> None:
         self._is_started = True
         for pool in self.pools:

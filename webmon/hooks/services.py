@@ -15,9 +15,9 @@ from webmon.content.urls import normalise, resolve
 from webmon.crawl.access import Access
 from webmon.detect.pages import PageState, Visit
 from webmon.errors import describe_exception
-from webmon.fetch import Fetch
 from webmon.hooks.base import Hook, HookRequestError
 from webmon.hooks.pool import Pool, Worker
+from webmon.run.fetch import Fetch
 
 
 @dataclass(frozen=True)

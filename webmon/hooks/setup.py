@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 
 from webmon.config import Config
 from webmon.crawl.access import Access
-from webmon.crawl.frontier import Frontier
-from webmon.crawl.route import Route
+from webmon.crawl.frontier.levels import Frontier
+from webmon.crawl.links.route import Route
 from webmon.detect.pages import Sample, Visit
 from webmon.detect.reading import PageReader
 from webmon.hooks.extraction import add_results

@@ -9,9 +9,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webmon.fetch import ACCESS, FETCH, Fetch
-from webmon.responses import header, http_date
-from webmon.store.recorder import DAY, time_since
+from webmon.run.fetch import ACCESS, FETCH, Fetch
+from webmon.run.responses import header, http_date
+from webmon.store.runs.recorder import DAY, time_since
 
 _TRUSTED_FOR = 7 * DAY
 _SPREAD = DAY  # so that a site's full reads do not all fall on one run

@@ -8,8 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webmon.fetch import ACCESS, AS_IT_IS, BY_STEPS, FETCH, Fetch
-from webmon.responses import redirect_target
+from webmon.run.fetch import ACCESS, AS_IT_IS, BY_STEPS, FETCH, Fetch
+from webmon.run.responses import redirect_target
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware

@@ -6,8 +6,8 @@ from scrapy.http import Headers
 
 from webmon.content.urls import origin_of
 from webmon.crawl.access import Access
-from webmon.fetch import ACCESS, AS_IT_IS
-from webmon.run_parts import parts_named
+from webmon.run.fetch import ACCESS, AS_IT_IS
+from webmon.run.parts import parts_named
 
 
 class CredentialsMiddleware:

@@ -11,7 +11,7 @@ from scrapy_deltafetch import DeltaFetch
 
 from webmon.content.kinds import is_html
 from webmon.detect.pages import State
-from webmon.fetch import FETCH, Fetch
+from webmon.run.fetch import FETCH, Fetch
 
 
 class DeltaMiddleware(DeltaFetch):  # type: ignore[misc]

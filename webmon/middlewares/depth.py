@@ -5,7 +5,7 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.spidermiddlewares import depth
 
-from webmon.fetch import ACCESS
+from webmon.run.fetch import ACCESS
 
 
 class DepthMiddleware(depth.DepthMiddleware):

@@ -15,12 +15,12 @@ from scrapy.http import Response
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES, host_of
-from webmon.crawl.pace import Pace
-from webmon.crawl.troubles import Troubles
+from webmon.crawl.pace.failing_sections import Troubles
+from webmon.crawl.pace.host_pace import Pace
 from webmon.errors import WebmonError
-from webmon.failures import PutOff, Refusal
-from webmon.fetch import ACCESS, AS_IT_IS, FETCH
 from webmon.middlewares.refusals import REFUSALS, RefusalCheck, may_be_put_off
+from webmon.run.failures import PutOff, Refusal
+from webmon.run.fetch import ACCESS, AS_IT_IS, FETCH
 
 _PACE, _SENT_AT = "webmon_pace", "webmon_sent_at"
 _HURRIED = "webmon_hurried"  # the shorter time-out of a request whose neighbours have hung

@@ -8,9 +8,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webmon.content.urls import normalise, without_login
-from webmon.failures import Refusal
-from webmon.fetch import FETCH, Fetch
-from webmon.responses import redirect_target
+from webmon.run.failures import Refusal
+from webmon.run.fetch import FETCH, Fetch
+from webmon.run.responses import redirect_target
 
 
 class RedirectMiddleware:

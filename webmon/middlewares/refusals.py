@@ -9,12 +9,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webmon.crawl.pace import Pace
-from webmon.crawl.troubles import Troubles
+from webmon.crawl.pace.failing_sections import Troubles
+from webmon.crawl.pace.host_pace import Pace
 from webmon.errors import describe_status
-from webmon.failures import PutOff
-from webmon.fetch import ACCESS, AS_IT_IS, FETCH, FOR_A_PAGE, WITH_PASSWORD, Fetch
-from webmon.responses import header, http_date
+from webmon.run.failures import PutOff
+from webmon.run.fetch import ACCESS, AS_IT_IS, FETCH, FOR_A_PAGE, WITH_PASSWORD, Fetch
+from webmon.run.responses import header, http_date
 
 REFUSALS = (429, 503)
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 30  # seconds, without a Retry-After

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webmon.content.rehosting import Rehosting
-from webmon.fetch import FOR_A_PAGE
+from webmon.run.fetch import FOR_A_PAGE
 
 
 class RehostingMiddleware:

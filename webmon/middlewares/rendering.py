@@ -11,9 +11,9 @@ from webmon.browser.finding import find_browser
 from webmon.config import Config
 from webmon.content.document import Form
 from webmon.content.picture import Picture
-from webmon.failures import Refusal
-from webmon.fetch import FETCH, Fetch, stand_down_unless
-from webmon.responses import header
+from webmon.run.failures import Refusal
+from webmon.run.fetch import FETCH, Fetch, stand_down_unless
+from webmon.run.responses import header
 
 if TYPE_CHECKING:
     from webmon.browser.rendering import Renderer

@@ -9,12 +9,12 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webmon.content.urls import WEB_SCHEMES, likeness, origin_of
-from webmon.crawl.robots import Robots, parse_robots
+from webmon.crawl.pace.robots import Robots, parse_robots
 from webmon.errors import describe_exception, describe_status
-from webmon.failures import Barred, Refusal
-from webmon.fetch import FETCH, Fetch, run_meta
 from webmon.middlewares.pace import PaceMiddleware
-from webmon.responses import redirect_target
+from webmon.run.failures import Barred, Refusal
+from webmon.run.fetch import FETCH, Fetch, run_meta
+from webmon.run.responses import redirect_target
 
 _MOST_REDIRECTS = 5
 

@@ -8,15 +8,15 @@ from scrapy.crawler import Crawler
 from webmon.content.address import Address
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
-from webmon.content.sign_in_forms import filled_in, has_sign_in_form
 from webmon.content.urls import likeness, origin_of
 from webmon.crawl.access import Access
-from webmon.crawl.evidence import place_of
-from webmon.crawl.session import Session
+from webmon.crawl.auth.evidence import place_of
+from webmon.crawl.auth.session import Session
+from webmon.crawl.auth.sign_in_forms import filled_in, has_sign_in_form
 from webmon.errors import describe_status
-from webmon.failures import Refusal
-from webmon.fetch import WITH_PASSWORD, run_meta
-from webmon.responses import header, redirect_target
+from webmon.run.failures import Refusal
+from webmon.run.fetch import WITH_PASSWORD, run_meta
+from webmon.run.responses import header, redirect_target
 
 _MOST_REDIRECTS = 8
 

@@ -7,14 +7,14 @@ from scrapy.http import Response
 
 from webmon.content.document import Capture, Document
 from webmon.content.filters import Filters
+from webmon.content.html.walls import wall_of
 from webmon.content.readers import read_stored
-from webmon.content.walls import wall_of
 from webmon.crawl.access import Access
-from webmon.crawl.evidence import Look, Shown, differs_steadily, place_of, shows_at_once
+from webmon.crawl.auth.evidence import Look, Shown, differs_steadily, place_of, shows_at_once
 from webmon.detect.pages import Visit
-from webmon.fetch import Fetch
 from webmon.middlewares.sign_in_form import new_session, open_page
-from webmon.responses import header, redirect_target
+from webmon.run.fetch import Fetch
+from webmon.run.responses import header, redirect_target
 
 _STRANGERS = 4  # who must agree, before a difference in wording counts
 _MOST_BY_WORDING = 20  # pages in a run; on a site with random parts, one would differ by chance in the end

@@ -16,16 +16,16 @@ from webmon.content.address import Address
 from webmon.content.challenge import LOG_OUT
 from webmon.content.document import Capture
 from webmon.content.readers import within_limits
-from webmon.content.sign_in_forms import complaint_on, has_sign_in_form
 from webmon.crawl.access import Access
-from webmon.crawl.evidence import Shown
+from webmon.crawl.auth.evidence import Shown
+from webmon.crawl.auth.sign_in_forms import complaint_on, has_sign_in_form
 from webmon.errors import describe_exception
-from webmon.failures import Refusal
-from webmon.fetch import FETCH, Fetch, stand_down_unless
 from webmon.middlewares.sign_in_form import Answer, SignInFailed, new_session, send_password
 from webmon.middlewares.sign_in_proof import Proof
 from webmon.report.rows import shortened
-from webmon.responses import header, redirect_target
+from webmon.run.failures import Refusal
+from webmon.run.fetch import FETCH, Fetch, stand_down_unless
+from webmon.run.responses import header, redirect_target
 
 _PATIENCE = 5  # seconds for which other pages wait for a session's first
 _MOST_IN_VAIN = {

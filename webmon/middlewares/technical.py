@@ -16,9 +16,9 @@ from webmon.content.urls import WEB_SCHEMES, origin_of
 from webmon.crawl.access import Access
 from webmon.detect.pages import Visit
 from webmon.errors import describe_exception, describe_status
-from webmon.failures import Barred, Refusal
-from webmon.fetch import FETCH, Fetch, stand_down_unless
-from webmon.responses import header
+from webmon.run.failures import Barred, Refusal
+from webmon.run.fetch import FETCH, Fetch, stand_down_unless
+from webmon.run.responses import header
 
 _MOST_ASSETS = 200  # of one page
 _MOST_RULES = 500  # of robots.txt

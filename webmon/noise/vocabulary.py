@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from importlib.resources import files
 
 from webmon.diff.words import prose
-from webmon.packing import unpack
+from webmon.runtime.packing import unpack
 
 SECONDS = {
     "second": 1,

@@ -15,7 +15,7 @@ from webmon.notify.messages import Draft, Message, fitted
 from webmon.notify.posting import in_time
 from webmon.notify.targets import DeliveryError, inert
 from webmon.report.rows import shortened
-from webmon.tls import tls_context
+from webmon.runtime.tls import tls_context
 
 _LONGEST_TITLE = 200  # characters
 _LOWER_LIMITS = {"ntfy": 4_000}  # bytes, where the service takes less than Apprise says

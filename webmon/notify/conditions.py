@@ -9,10 +9,10 @@ from decimal import Decimal
 
 from webmon.config import suggestion
 from webmon.content.filters import STORY_WORDS
-from webmon.content.numbers import read_number
-from webmon.content.values import Reading, is_comparable
-from webmon.detect.stories.story import Kind, Story
+from webmon.content.values.numbers import read_number
+from webmon.content.values.reading import Reading, is_comparable
 from webmon.errors import WebmonError
+from webmon.stories.story import Kind, Story
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _QUOTED = r"""(?:'[^']*'|"[^"]*"|[‘“„«][^’”“»]*[’”“»])"""

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 from webmon.content.urls import host_of
 from webmon.detect.pages import Change
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Story
 from webmon.notify.conditions import parse_conditions
-from webmon.notify.meeting import across_moves, less_echoes, meeting, met_already, sentence, stories_for
-from webmon.patterns import compile_pattern
+from webmon.notify.matching import across_moves, less_echoes, meeting, met_already, sentence, stories_for
 from webmon.report import text
 from webmon.report.model import Report, as_json
 from webmon.report.passed_over import menu_line
 from webmon.report.rows import shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import plain, printable
-from webmon.store.readings import ValueChange
+from webmon.runtime.patterns import compile_pattern
+from webmon.store.history.readings import ValueChange
+from webmon.store.people.subscriptions import Preferences
 from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, Outcome, PassedLink
-from webmon.store.subscriptions import Preferences
-from webmon.store.value_recorder import VALUE
+from webmon.store.runs.value_recorder import VALUE
+from webmon.stories.story import Story
 
 _NAMED = 20  # readings, and links, in a greeting
 _SAID = {UNLINKED: "retired", DAMAGED: "damaged", ACTED: "may have acted"}  # in a subject

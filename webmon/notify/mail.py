@@ -13,7 +13,7 @@ from webmon.notify.messages import Draft, Message, fitted
 from webmon.notify.smtp import Mailer, sender_of
 from webmon.report.html import render_mail
 from webmon.report.pictures import Load, side_by_side
-from webmon.store.outbox import Delivery
+from webmon.store.people.outbox import Delivery
 
 LARGEST = 100_000  # bytes; Gmail hides what lies past 102 kB, and the way to unsubscribe with it
 # A raw header is not folded, since that would encode a long link, and so break it.

@@ -12,8 +12,8 @@ import requests
 
 from webmon.config import Config
 from webmon.notify.targets import ASKED_TO_WAIT, LONGEST_ASKED_WAIT, DeliveryError
-from webmon.tls import tls_context
-from webmon.version import __version__
+from webmon.runtime.tls import tls_context
+from webmon.runtime.version import __version__
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from webmon.config import Config
-from webmon.detect.stories.story import Story
 from webmon.notify.digest import Digest, digest_for
 from webmon.notify.mail import plain_mail, send_mail
 from webmon.notify.messages import DigestDraft, Draft, TroublesDraft
@@ -15,11 +14,12 @@ from webmon.report.model import Report, build_report
 from webmon.report.passed_over import in_menus
 from webmon.report.rupinfo import Entry
 from webmon.store.database import Database
-from webmon.store.history import History
-from webmon.store.outbox import Delivery, Outbox
-from webmon.store.readings import Readings
+from webmon.store.history.queries import History
+from webmon.store.history.readings import Readings
+from webmon.store.people.outbox import Delivery, Outbox
+from webmon.store.people.subscriptions import Subscription, Subscriptions
 from webmon.store.rows import Alert
-from webmon.store.subscriptions import Subscription, Subscriptions
+from webmon.stories.story import Story
 
 _SHARES = (1, 0.3, 0.08)  # of a carrier's usual limit, for a target that finds a message too large
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Story
 from webmon.diff.edits import Edit
 from webmon.diff.words import swaps
 from webmon.notify.digest import Digest, LeftOut
 from webmon.report.rows import shortened
+from webmon.stories.story import Story
 
 _A_HEADLINE, _A_LINE = 200, 40  # characters that each takes at the least, with its address or markup
 _BEFORE = 60  # characters kept before the first changed word of a long line

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from webmon.config import Config
 from webmon.content.urls import is_loopback
 from webmon.notify.targets import DeliveryError
-from webmon.tls import tls_context
+from webmon.runtime.tls import tls_context
 
 _TIMEOUT = 30  # seconds
 # Some servers give a full mailbox or a used-up quota a 5xx code, though it passes.

@@ -9,9 +9,8 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from webmon.content.values import Reading
+from webmon.content.values.reading import Reading
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
 from webmon.notify.digest import Digest
@@ -19,8 +18,9 @@ from webmon.notify.targets import inert, without_mentions
 from webmon.report.model import Report, story_as_json
 from webmon.report.styled import printable
 from webmon.report.text import alert_lines
-from webmon.store.readings import ValueChange
+from webmon.store.history.readings import ValueChange
 from webmon.store.rows import Outcome, Run
+from webmon.stories.story import Kind, Story
 
 LONGEST = 20_000  # characters of a template
 _LONGEST_RESULT = 1_000_000

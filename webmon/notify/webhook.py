@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 from webmon.config import Config
 from webmon.notify.messages import Draft, Message, fitted
 from webmon.notify.posting import deliver
-from webmon.store.outbox import Delivery
+from webmon.store.people.outbox import Delivery
 
 LARGEST = 1_000_000  # bytes; nginx and many frameworks take no more by default
 

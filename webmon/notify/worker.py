@@ -16,7 +16,7 @@ from webmon.notify.smtp import Mailer
 from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError, is_read_by_people, shown
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.outbox import Delivery, Outbox
+from webmon.store.people.outbox import Delivery, Outbox
 from webmon.store.rows import Delivered
 
 _AT_ONCE = 16  # targets

@@ -6,9 +6,9 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 
 from webmon.detect.pages import Page
-from webmon.item_pages import ItemPages
 from webmon.items import PageItem
-from webmon.run_parts import parts_named
+from webmon.run.item_pages import ItemPages
+from webmon.run.parts import parts_named
 
 
 class PagePipeline:

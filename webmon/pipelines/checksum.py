@@ -4,7 +4,7 @@ from scrapy.crawler import Crawler
 
 from webmon.detect.reading import PageReader
 from webmon.pipelines.base import PagePipeline
-from webmon.run_parts import parts_named
+from webmon.run.parts import parts_named
 
 
 class ChecksumPipeline(PagePipeline):

@@ -5,12 +5,12 @@ from scrapy.exceptions import DropItem
 
 from webmon.content.kinds import media_type
 from webmon.crawl.access import RunStatus
+from webmon.detect.page_values import values_of
 from webmon.detect.pages import Change, Page, Verdict
-from webmon.detect.values import values_of
 from webmon.diff.edits import added_lines, removed_lines
 from webmon.errors import WebmonError
 from webmon.pipelines.base import PagePipeline
-from webmon.run_parts import parts_named
+from webmon.run.parts import parts_named
 
 
 class Held(DropItem):

@@ -5,8 +5,8 @@ from scrapy.crawler import Crawler
 
 from webmon.detect.pages import Change
 from webmon.pipelines.base import PagePipeline
-from webmon.run_parts import parts_named
-from webmon.store.recorder import Recorder
+from webmon.run.parts import parts_named
+from webmon.store.runs.recorder import Recorder
 
 
 class RecordPipeline(PagePipeline):

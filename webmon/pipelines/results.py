@@ -5,7 +5,7 @@ from scrapy.exceptions import NotConfigured
 
 from webmon.config import Config
 from webmon.items import PageItem
-from webmon.run_parts import parts_named
+from webmon.run.parts import parts_named
 
 if TYPE_CHECKING:
     from webmon.hooks.running import RunHooks

@@ -5,13 +5,13 @@ from functools import cache
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from webmon.content.urls import is_address
-from webmon.detect.stories.story import Story
 from webmon.report.model import Report
 from webmon.report.pictures import as_data_addresses
 from webmon.report.rows import rows, shortened
 from webmon.report.story_rows import all_rows, story_rows
 from webmon.report.styled import printable
 from webmon.report.text import alert_lines, byline, counted, headline, moment, where
+from webmon.stories.story import Story
 
 _MOST_PICTURED = 25  # stories
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from webmon.detect.stories.story import Story
 from webmon.report.model import Report
 from webmon.report.rows import Row, shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import printable
 from webmon.report.text import byline, counted, headline, where
 from webmon.store.rows import ChangeRecord, Outcome
+from webmon.stories.story import Story
 
 LONGEST = 60_000  # bytes; GitHub takes 65,536 characters in a comment
 _SIZES = ((200, 40), (100, 10), (50, 3), (15, 2), (3, 1))  # entries of each list, and rows of each story

@@ -12,13 +12,13 @@ from urllib.parse import quote, unquote, urlsplit
 
 from webmon.content.document import Capture, Form
 from webmon.content.filters import Filters
-from webmon.content.html import parse
+from webmon.content.html.reading import parse
 from webmon.content.kinds import LISTING, MENU, is_html, media_type
 from webmon.content.readers import kind_of, read
 from webmon.content.urls import asset_address, host_of, identity, normalise, resolve
 from webmon.diff.places import short_hash
 from webmon.errors import WebmonError
-from webmon.store.history import History
+from webmon.store.history.queries import History
 from webmon.store.rows import Version
 
 MANIFEST = ".webmon-mirror.json"

@@ -7,11 +7,11 @@ from typing import Any
 
 from webmon.detect.pages import NEWS, Change
 from webmon.detect.sitewide import Findings
-from webmon.detect.stories.story import Story
 from webmon.diff.edits import Edit, added_lines, removed_lines
-from webmon.store.history import History
-from webmon.store.readings import ValueChange
+from webmon.store.history.queries import History
+from webmon.store.history.readings import ValueChange
 from webmon.store.rows import Alert, ChangeRecord, Run
+from webmon.stories.story import Story
 
 _ORDER = {Change.CHANGED.value: 0, Change.NEW.value: 1, Change.GONE.value: 2}
 

@@ -12,7 +12,7 @@ from webmon.diff.edits import Edit, diff
 from webmon.errors import WebmonError
 from webmon.report.styled import Line
 from webmon.report.text import VERDICT_STYLES, edit_lines, gist, moment
-from webmon.store.history import History
+from webmon.store.history.queries import History
 from webmon.store.rows import Version
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from webmon.errors import WebmonError
 from webmon.report import rupinfo
-from webmon.store.history import History
+from webmon.store.history.queries import History
 
 
 def record_of(history: History, run_id: int, start: str) -> bytes:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from webmon.detect.stories.story import Kind, Story
 from webmon.report.rows import Row, rows
+from webmon.stories.story import Kind, Story
 
 _MOST = {Kind.NEW: 30, Kind.GONE: 15, Kind.REDESIGN: 12}  # rows
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.report.model import Report
 from webmon.report.rows import Row, edit_rows, in_brief, rows, shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import WITHOUT_COLOUR, Line
 from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, ChangeRecord, Outcome, Run, Trouble
+from webmon.stories.story import Kind, Story
 
 _SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
 _STYLES = {

@@ -11,9 +11,9 @@ from webmon.content.document import Form
 from webmon.content.technical import without_facts
 from webmon.content.urls import WEB_SCHEMES
 from webmon.errors import WebmonError, describe_status
-from webmon.store.history import History
+from webmon.runtime.version import __version__
+from webmon.store.history.queries import History
 from webmon.store.rows import Version
-from webmon.version import __version__
 
 
 def write_warc(history: History, versions: list[tuple[Version, float]], file: Path) -> None:

@@ -13,14 +13,14 @@ from starlette.responses import PlainTextResponse
 
 from webmon.content.urls import host_of, likeness, normalise
 from webmon.crawl.arguments import Arguments
-from webmon.crawl.frontier import LONGEST_URL
-from webmon.crawl.scope import Scope
+from webmon.crawl.frontier.levels import LONGEST_URL
+from webmon.crawl.links.scope import Scope
 from webmon.errors import WebmonError
 from webmon.report import rupinfo
 from webmon.rup.inbox import Inbox
 from webmon.store.database import Database
-from webmon.store.hints import Hint, Hints, Senders, token_hash
-from webmon.store.watches import Watches
+from webmon.store.watches.hints import Hint, Hints, Senders, token_hash
+from webmon.store.watches.queries import Watches
 
 LARGEST = 10_000_000  # bytes
 _TIME_LIMIT = 60  # seconds for a record to arrive

@@ -9,9 +9,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from webmon.crawl.robots import parse_robots
+from webmon.crawl.pace.robots import parse_robots
 from webmon.errors import WebmonError
-from webmon.store.engines import FileState
+from webmon.store.people.engines import FileState
 
 _PUBLISHED = re.compile(
     r"\.([sx]?html?|txt|pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|rss|atom|png|jpe?g|gif|svg|webp|avif|tiff?|bmp)$",

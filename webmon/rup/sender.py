@@ -8,16 +8,16 @@ from pathlib import Path
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
-from webmon.crawl import timetable
+from webmon.crawl import schedule
 from webmon.crawl.arguments import parse_address
 from webmon.errors import WebmonError
 from webmon.notify.engines import batches
-from webmon.patterns import compile_pattern
 from webmon.report.rupinfo import Entry
+from webmon.runtime.patterns import compile_pattern
 from webmon.rup.scanning import Root
 from webmon.store.database import Database
-from webmon.store.engines import Engine, Engines
-from webmon.store.watches import Plan
+from webmon.store.people.engines import Engine, Engines
+from webmon.store.watches.queries import Plan
 
 
 def base_url(typed: str, what: str) -> str:
@@ -87,7 +87,7 @@ def scheduled_scans(
     if config.rup_root is None:
         return None
     folder, base = config.rup_root, base_url(config.rup_base_url, "WEBMON_RUP_BASE_URL")
-    timetable.check(config.rup_every, "")
+    schedule.check(config.rup_every, "")
 
     def loop(stop: threading.Event) -> None:
         while not stop.is_set():
@@ -96,6 +96,6 @@ def scheduled_scans(
                 announce(database, folder, base, config.rup_include)
             except WebmonError as error:
                 say(str(error))
-            stop.wait(timetable.next_due(Plan(every=config.rup_every), began, time.time()) - time.time())
+            stop.wait(schedule.next_due(Plan(every=config.rup_every), began, time.time()) - time.time())
 
     return loop

@@ -14,11 +14,11 @@ from webmon.config import Config
 from webmon.crawl.access import Access
 from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs
-from webmon.extensions.site_run import SiteRun
-from webmon.fetch import ACCESS
 from webmon.items import PageItem
+from webmon.run.driver import RunDriver
+from webmon.run.fetch import ACCESS
+from webmon.run.site_run import SiteRun
 from webmon.spiders.defaults import apply_defaults, check_settings, spare_slow_imports
-from webmon.spiders.driver import RunDriver
 from webmon.spiders.rules import EVERY_LINK
 
 _FOR_OTHERS = ("_job", "_version", "deltafetch_reset")

@@ -3,11 +3,11 @@
 from scrapy.settings import BaseSettings, default_settings
 
 import webmon.settings
-from webmon.components import add_components, drop_unimported
 from webmon.config import Config, seconds, whole_number
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
-from webmon.tls import tls_context
+from webmon.runtime.tls import tls_context
+from webmon.spiders.components import add_components, drop_unimported
 
 _OURS = {name: value for name, value in vars(webmon.settings).items() if name.isupper()}
 _OF_THE_PROJECT = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE")

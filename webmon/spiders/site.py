@@ -9,10 +9,10 @@ from scrapy.exceptions import CloseSpider
 from webmon.crawl.arguments import Arguments
 from webmon.errors import WebmonError
 from webmon.extensions.runs import Runs, check_needs
-from webmon.extensions.site_run import SiteRun
-from webmon.run_parts import hand_out
+from webmon.run.parts import hand_out
+from webmon.run.site_run import SiteRun
 from webmon.spiders.base import WebmonSpider
-from webmon.store.site_lock import SiteLock
+from webmon.store.runs.site_lock import SiteLock
 
 
 class SiteSpider(WebmonSpider):

@@ -12,15 +12,15 @@ from scrapy.settings import BaseSettings
 
 from webmon.config import whole_number
 from webmon.crawl.arguments import Arguments
-from webmon.crawl.site_queue import SiteQueue
-from webmon.crawl.timetable import next_due
+from webmon.crawl.pace.site_queue import SiteQueue
+from webmon.crawl.schedule import next_due
 from webmon.errors import WebmonError
-from webmon.extensions.site_run import SiteRun
+from webmon.run.callback_output import OUTPUT
+from webmon.run.driver import CARRIER
+from webmon.run.site_run import SiteRun
 from webmon.spiders.base import WebmonSpider
-from webmon.spiders.driver import CARRIER
-from webmon.store.site_lock import Busy, SiteLock
-from webmon.store.watches import Watches
-from webmon.turns import TURN
+from webmon.store.runs.site_lock import Busy, SiteLock
+from webmon.store.watches.queries import Watches
 
 
 class WatchesSpider(WebmonSpider):
@@ -67,7 +67,7 @@ class WatchesSpider(WebmonSpider):
             self.crawler.engine.crawl(self._turn_over_request())
 
     def _turn_over_request(self) -> Request:
-        return Request("data:,", self._turn_over, meta={**CARRIER, TURN: None}, priority=2, dont_filter=True)
+        return Request("data:,", self._turn_over, meta={**CARRIER, OUTPUT: None}, priority=2, dont_filter=True)
 
     async def _turn_over(self, response: Response) -> AsyncIterator[Request]:
         """Commits the runs that are over, and opens as many as there is room for."""
@@ -78,7 +78,7 @@ class WatchesSpider(WebmonSpider):
                 self._queue.done(site_id)
                 continue
             await self.runs.begin(run)
-            for request in self.drive(run).opening_requests(response.meta[TURN]):
+            for request in self.drive(run).opening_requests(response.meta[OUTPUT]):
                 yield request
 
     def _open(self, site_id: int) -> SiteRun | None:
@@ -103,6 +103,6 @@ class WatchesSpider(WebmonSpider):
     async def _end(self, run: SiteRun) -> None:
         await run.stop_hooks()
         if self.crawler.crawling:  # else its last pages may have been turned away by the shutdown
-            due = None if run.schedule.is_partial else partial(next_due, started=self._started, now=time.time())
+            due = None if run.planner.is_partial else partial(next_due, started=self._started, now=time.time())
             self.runs.end(run, next_due=due)
         self._queue.done(run.staging.site.id)

@@ -11,11 +11,11 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from webmon.errors import WebmonError
 from webmon.store.database import Database
+from webmon.store.people.subscriptions import Preferences, Subscription, subscriptions_where
 from webmon.store.rows import Delivered
 from webmon.store.schema import deliveries, sites, subscriptions, watch_ids, watches
 from webmon.store.sites import create_site, delete_site, find_site, site_key
-from webmon.store.subscriptions import Preferences, Subscription, subscriptions_where
-from webmon.store.watches import Plan, Watch, ask_for_a_check, watch_of
+from webmon.store.watches.queries import Plan, Watch, ask_for_a_check, watch_of
 
 
 @contextmanager

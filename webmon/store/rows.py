@@ -10,12 +10,12 @@ from webmon.content.picture import Look
 from webmon.detect.memory import StoredResults
 from webmon.detect.pages import NEWS, Change
 from webmon.detect.sitewide import Findings, SitewideChange
-from webmon.detect.stories.story import Kind, Story
 from webmon.diff.edits import Edit
 from webmon.diff.words import Span, Swap
 from webmon.errors import Damaged
 from webmon.noise.sifting import Noise
-from webmon.packing import pack, unpack
+from webmon.runtime.packing import pack, unpack
+from webmon.stories.story import Kind, Story
 
 Built = TypeVar("Built")
 

@@ -5,10 +5,10 @@ import re
 from webmon.config import Config
 from webmon.content.reasons import Passed
 from webmon.errors import WebmonError
-from webmon.patterns import compile_pattern
+from webmon.runtime.patterns import compile_pattern
 from webmon.store.editing import Editor
 from webmon.store.rows import PassedLink
-from webmon.store.watches import Watch
+from webmon.store.watches.queries import Watch
 from webmon.watching.registry import edit_watch
 
 _MASKED, _ANY_TOKEN = "…", "[^&/]*"

@@ -3,7 +3,7 @@
 from webmon.report.records import drop_records
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.site_lock import SiteLock
+from webmon.store.runs.site_lock import SiteLock
 
 
 def forget_site(database: Database, site_id: int, label: str) -> None:

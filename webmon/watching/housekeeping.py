@@ -8,9 +8,9 @@ from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.report.records import drop_records
 from webmon.store.database import Database
-from webmon.store.failed_runs import end_dead_runs
-from webmon.store.pruning import prune
-from webmon.store.search import Search
+from webmon.store.history.search import Search
+from webmon.store.maintenance.pruning import prune
+from webmon.store.runs.failed_runs import end_dead_runs
 
 _DAY, _TICK, _AFTER_A_FAULT = 86_400, 3, 60  # seconds
 

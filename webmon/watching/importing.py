@@ -13,7 +13,7 @@ from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.editing import Editor, editing
-from webmon.store.subscriptions import Preferences
+from webmon.store.people.subscriptions import Preferences
 from webmon.watching import changedetection
 from webmon.watching.registry import WatchRequest, register
 from webmon.watching.tables import find_table, read_table

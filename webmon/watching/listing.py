@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from webmon.crawl.arguments import SWITCHES
-from webmon.crawl.timetable import how_often
+from webmon.crawl.schedule import how_often
 from webmon.notify.targets import shown
 from webmon.report.styled import Line
 from webmon.report.text import moment
 from webmon.store.database import Database
-from webmon.store.mutes import Mutes
-from webmon.store.subscriptions import Preferences, Subscriptions
-from webmon.store.watches import Watch, Watches
+from webmon.store.history.mutes import Mutes
+from webmon.store.people.subscriptions import Preferences, Subscriptions
+from webmon.store.watches.queries import Watch, Watches
 
 _LISTS = ("allow", "deny", "allow_actions", "select", "ignore", "ignore_text", "values", "hooks")
 

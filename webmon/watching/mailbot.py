@@ -12,10 +12,10 @@ from webmon.content.filters import Filters
 from webmon.content.readers import read
 from webmon.errors import WebmonError
 from webmon.notify.targets import checked_address
-from webmon.store.correspondence import Pending, new_pending
 from webmon.store.database import Database
-from webmon.store.outbox import Outbox
-from webmon.store.subscriptions import Subscription
+from webmon.store.people.correspondence import Pending, new_pending
+from webmon.store.people.outbox import Outbox
+from webmon.store.people.subscriptions import Subscription
 from webmon.watching.public import PublicSignup, told_apart
 
 LARGEST = 1_000_000  # bytes read of a message

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection
 
 from webmon.config import Config
-from webmon.content.values import OF_A_PRODUCT
+from webmon.content.values.reading import OF_A_PRODUCT
 from webmon.crawl.arguments import Arguments
 from webmon.errors import WebmonError
 from webmon.notify.conditions import check_names, parse_conditions
 from webmon.notify.targets import kind_of
-from webmon.patterns import compile_pattern
-from webmon.store.subscriptions import Preferences
+from webmon.runtime.patterns import compile_pattern
+from webmon.store.people.subscriptions import Preferences
 
 
 def check_preferences(preferences: Preferences, arguments: Arguments, config: Config | None) -> None:

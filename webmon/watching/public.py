@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
 from webmon.crawl.arguments import parse_address
-from webmon.crawl.frontier import LONGEST_URL
-from webmon.crawl.timetable import how_often
+from webmon.crawl.frontier.levels import LONGEST_URL
+from webmon.crawl.schedule import how_often
 from webmon.errors import WebmonError
 from webmon.handlers.guard import PublicGuard
 from webmon.report.text import counted
-from webmon.store.correspondence import Correspondence, Pending, new_pending
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.subscriptions import Subscription, Subscriptions
+from webmon.store.people.correspondence import Correspondence, Pending, new_pending
+from webmon.store.people.subscriptions import Subscription, Subscriptions
 from webmon.watching.registry import WatchRequest, register
 
 MOST_WATCHES = 50  # for one address

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from webmon.config import Config
 from webmon.content.urls import WEB_SCHEMES
-from webmon.crawl import timetable
+from webmon.crawl import schedule
 from webmon.crawl.arguments import Arguments
 from webmon.errors import WebmonError
 from webmon.notify.targets import checked_target, kind_of, new_secret
 from webmon.store.editing import Editor
-from webmon.store.subscriptions import Preferences, Subscription
-from webmon.store.watches import PLAN, Plan, Watch
+from webmon.store.people.subscriptions import Preferences, Subscription
+from webmon.store.watches.queries import PLAN, Plan, Watch
 from webmon.watching.preferences import check_preferences
 
 Options = Mapping[str, Any]  # fields of a Plan and of Preferences
@@ -105,7 +105,7 @@ def _check_public(arguments: Arguments, options: Options) -> None:
 
 def _check_schedule(options: Options) -> None:
     if options.keys() & {"every", "timezone"}:
-        timetable.check(options.get("every", "1d"), options.get("timezone", ""))
+        schedule.check(options.get("every", "1d"), options.get("timezone", ""))
 
 
 def _would_change(watch: Watch, present: list[Subscription] | None, options: Options) -> bool:
@@ -142,7 +142,7 @@ def _planned(editor: Editor, watch: Watch, options: Options, others: int) -> dic
         kept = replace(plan, depth=asked.depth if is_deeper else plan.depth, concurrency=concurrency)
         if "every" not in options and asked.timezone != plan.timezone:
             raise WebmonError("The time zone is the watch's; give a schedule with it, or change it for the watch.")
-        asked = timetable.also(kept, asked.every, asked.timezone) if "every" in options else kept
+        asked = schedule.also(kept, asked.every, asked.timezone) if "every" in options else kept
         for each in editor.subscriptions(watch.site_id) if is_deeper else ():
             editor.set_subscription(each.id, depth=each.preferences.depth or plan.depth)
     _set_plan(editor, watch, asked)
@@ -155,7 +155,7 @@ def _set_plan(editor: Editor, watch: Watch, plan: Plan) -> None:
         return
     now, due_at = time.time(), watch.due_at
     if (plan.every, plan.timezone) != (watch.plan.every, watch.plan.timezone) and due_at > now:
-        due_at = timetable.next_due(plan, min(now, watch.checked_at or now), now)
+        due_at = schedule.next_due(plan, min(now, watch.checked_at or now), now)
     editor.set_watch(watch.site_id, **asdict(plan), due_at=due_at)
 
 

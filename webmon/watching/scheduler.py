@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from webmon.content.urls import host_of
 from webmon.errors import WebmonError
-from webmon.store.watches import Watches
+from webmon.store.watches.queries import Watches
 from webmon.watching.nodes import Job, Node
 
 Result = TypeVar("Result")

@@ -11,8 +11,8 @@ from webmon.crawl.arguments import NAMES, SECRETS, secrets_in
 from webmon.errors import WebmonError
 from webmon.notify.targets import HIDDEN, shown
 from webmon.report.cells import defused, restored
-from webmon.store.subscriptions import Preferences, Subscription
-from webmon.store.watches import Watch
+from webmon.store.people.subscriptions import Preferences, Subscription
+from webmon.store.watches.queries import Watch
 from webmon.watching.registry import WatchRequest
 
 _SITE = NAMES[1:]

@@ -15,11 +15,11 @@ from webmon.diff.spots import Mute
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown
 from webmon.report.model import as_json, build_report, story_as_json
-from webmon.report.values import value_as_json
-from webmon.store.browsing import SiteLine
+from webmon.report.value_tables import value_as_json
+from webmon.store.history.browsing import SiteLine
+from webmon.store.people.subscriptions import Preferences, Subscription
 from webmon.store.rows import ChangeRecord, Delivered, PassedLink, storable
-from webmon.store.subscriptions import Preferences, Subscription
-from webmon.store.watches import Watch
+from webmon.store.watches.queries import Watch
 from webmon.watching import registry
 from webmon.watching.registry import WatchRequest
 from webmon.web.feeds import feed_address

@@ -11,9 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from webmon.errors import StoreError, WebmonError
+from webmon.runtime.version import __version__
 from webmon.rup.receiver import Receiver
 from webmon.store.rows import storable
-from webmon.version import __version__
 from webmon.web import api, browsing, copies, editing, feeds, pictures, public, searching, values, watch_forms
 from webmon.web.rendering import environment, screen, see
 from webmon.web.security import COOKIE, SESSION_LASTS, Guard, refuse_cross_site, same

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 from webmon.report.rows import shortened
-from webmon.store.readings import ValueChange
+from webmon.store.history.readings import ValueChange
 
 _TOP, _BOTTOM, _LEFT, _RIGHT = 14, 82, 1.5, 98.5
 _MOST_LEVELS = 4  # texts that have a line of their own

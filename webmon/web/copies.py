@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from webmon.content.document import Capture, Form
-from webmon.content.html import parse
+from webmon.content.html.reading import parse
 from webmon.content.readers import kind_of
 from webmon.content.urls import is_address, normalise, resolve
 from webmon.report.rows import rows

@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from webmon.config import whole_number
 from webmon.crawl.arguments import SECRETS, SWITCHES, secrets_in
 from webmon.errors import WebmonError
-from webmon.store.watches import Plan
+from webmon.store.watches.queries import Plan
 from webmon.watching.registry import AlreadyWatched
 
 LABELS = {

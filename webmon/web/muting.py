@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from webmon.detect.stories.story import Story
-from webmon.detect.stories.wording import bare
 from webmon.diff.edits import Edit
 from webmon.diff.places import edit_key
 from webmon.diff.spots import Page, Spot, follow
 from webmon.errors import WebmonError
 from webmon.report.page import PageHistory
 from webmon.report.rows import shortened
+from webmon.stories.story import Story
+from webmon.stories.wording import bare
 
 
 class Place(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastapi import APIRouter, Response
 
 from webmon.content.picture import Area, Look
-from webmon.store.history import History
+from webmon.store.history.queries import History
 from webmon.store.rows import Version
 from webmon.web.services import Id, Services, found
 

@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 from webmon.config import Config
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.locate import selector_of_block
+from webmon.content.html.locate import selector_of_block
 from webmon.content.readers import kind_of, read_stored
 from webmon.content.urls import origin_of, route_of
-from webmon.content.values import Reading
+from webmon.content.values.reading import Reading
 from webmon.crawl.arguments import Arguments, parse_address
-from webmon.detect.stories.wording import has_money
 from webmon.diff.align import gaps
 from webmon.diff.places import short_hash
 from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.editing import editing
-from webmon.store.history import History
-from webmon.store.watches import Watch
+from webmon.store.history.queries import History
+from webmon.store.watches.queries import Watch
+from webmon.stories.wording import has_money
 from webmon.watching import registry
 from webmon.watching.nodes import LocalNode
 

@@ -8,15 +8,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from webmon.detect.stories.story import Story
 from webmon.errors import WebmonError
 from webmon.notify.digest import Digest
 from webmon.notify.targets import checked_address
 from webmon.report.rows import Row
 from webmon.report.story_rows import all_rows
 from webmon.report.text import alert_lines, where
-from webmon.store.correspondence import Pending, new_pending
-from webmon.store.subscriptions import Subscription
+from webmon.store.people.correspondence import Pending, new_pending
+from webmon.store.people.subscriptions import Subscription
+from webmon.stories.story import Story
 from webmon.web.rendering import screen, see
 from webmon.web.security import RateLimit, refuse_cross_site, too_many
 from webmon.web.services import AppServices, PageNumber, Services, paged

@@ -10,7 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
-from webmon.crawl.timetable import how_often
+from webmon.crawl.schedule import how_often
 from webmon.diff.places import edit_key, short_hash
 from webmon.errors import WebmonError
 from webmon.notify.targets import shown

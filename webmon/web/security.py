@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from webmon.config import Config
 from webmon.errors import WebmonError
 from webmon.report.text import counted
-from webmon.store.sessions import Sessions
+from webmon.store.people.sessions import Sessions
 
 COOKIE = "webmon_session"
 LARGEST_BODY = 100_000  # bytes

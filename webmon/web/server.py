@@ -19,9 +19,9 @@ from webmon.notify.worker import DeliveryWorker
 from webmon.rup.receiver import Receiver
 from webmon.rup.sender import scheduled_scans
 from webmon.store.database import Database
-from webmon.store.hints import Senders
-from webmon.store.sessions import Sessions
-from webmon.store.watches import Watches
+from webmon.store.people.sessions import Sessions
+from webmon.store.watches.hints import Senders
+from webmon.store.watches.queries import Watches
 from webmon.watching.housekeeping import keep_house
 from webmon.watching.nodes import nodes_of
 from webmon.watching.scheduler import Scheduler

@@ -16,18 +16,18 @@ from webmon.notify.sending import Digests
 from webmon.notify.targets import shown
 from webmon.report.page import PageHistory
 from webmon.report.text import counted
-from webmon.store.browsing import Browsing, SiteLine
 from webmon.store.database import Database
 from webmon.store.editing import Editor, editing
-from webmon.store.history import History
-from webmon.store.mutes import Mutes
-from webmon.store.outbox import Outbox
-from webmon.store.readings import Readings
+from webmon.store.history.browsing import Browsing, SiteLine
+from webmon.store.history.mutes import Mutes
+from webmon.store.history.queries import History
+from webmon.store.history.readings import Readings
+from webmon.store.history.search import Search
+from webmon.store.history.unread import Unread
+from webmon.store.people.outbox import Outbox
+from webmon.store.people.subscriptions import Subscriptions
 from webmon.store.rows import ChangeRecord, Outcome, Run
-from webmon.store.search import Search
-from webmon.store.subscriptions import Subscriptions
-from webmon.store.unread import Unread
-from webmon.store.watches import Watches
+from webmon.store.watches.queries import Watches
 from webmon.watching import registry
 from webmon.watching.forgetting import forget_site
 from webmon.watching.public import PublicSignup

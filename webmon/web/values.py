@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from webmon.content.values import PRICE
-from webmon.store.readings import ValueChange
+from webmon.content.values.reading import PRICE
+from webmon.store.history.readings import ValueChange
 from webmon.web.charts import chart_of
 from webmon.web.rendering import screen
 from webmon.web.services import Id, PageNumber, Services, found, sliced

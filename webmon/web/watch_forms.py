@@ -11,8 +11,8 @@ from webmon.config import Config
 from webmon.content.readers import kind_of
 from webmon.crawl.arguments import Arguments, secrets_in
 from webmon.errors import WebmonError
-from webmon.store.subscriptions import Preferences, Subscription
-from webmon.store.watches import Plan, Watch
+from webmon.store.people.subscriptions import Preferences, Subscription
+from webmon.store.watches.queries import Plan, Watch
 from webmon.watching import registry
 from webmon.watching.registry import WatchRequest
 from webmon.web.forms import Fields, arguments_in, changes_in, depth_in, filled, in_its_words, plan_in, wishes_in

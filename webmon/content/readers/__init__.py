@@ -14,9 +14,9 @@ from webmon.content.blocks import Place
 from webmon.content.document import Capture, Document, Form, Unreadable
 from webmon.content.filters import Filters
 from webmon.content.packed import packed_document
-from webmon.patterns import SlowPattern
-from webmon.workers.pool import pool
-from webmon.workers.process import Overrun
+from webmon.runtime.patterns import SlowPattern
+from webmon.runtime.workers.pool import pool
+from webmon.runtime.workers.process import Overrun
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ from webmon.content.urls import LinkResolver
 
 
 def extracted_document(kind: str, capture: Capture, filters: Filters) -> Document:
-    from webmon.content.extraction import extract
     from webmon.content.readers import binary
+    from webmon.content.readers.extraction import extract
 
     found = extract(kind, capture.body)
     lines = tidy_lines([visible(line) for line in found["lines"]])

@@ -6,7 +6,7 @@ from html import escape
 
 from webmon.content.document import Capture, Document, Entry
 from webmon.content.filters import Filters
-from webmon.content.html import read_html
+from webmon.content.html.reading import read_html
 
 _ROOT = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<(?:rss|(?:\w+:)?feed|rdf:RDF[^>]*purl\.org/rss)\b")
 
@@ -19,7 +19,7 @@ def accepts(capture: Capture) -> bool:
 
 
 def read(capture: Capture, filters: Filters) -> Document:
-    from webmon.content.extraction import extract
+    from webmon.content.readers.extraction import extract
     from webmon.content.readers.xml import picked, refuse_risky_entities
 
     refuse_risky_entities(capture)

@@ -5,7 +5,7 @@ import re
 from webmon.content.blocks import Place
 from webmon.content.document import Capture, Document
 from webmon.content.filters import Filters
-from webmon.content.html import html_places, read_html
+from webmon.content.html.reading import html_places, read_html
 from webmon.content.kinds import is_html
 
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript|select|a|div)(\s[^<>]*)?/>")

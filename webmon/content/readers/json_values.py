@@ -12,7 +12,7 @@ from jmespath.exceptions import JMESPathError
 from webmon.content.document import Capture, Document, Unreadable
 from webmon.content.filters import Filters
 from webmon.content.kinds import is_vague
-from webmon.content.values import reading_of_data
+from webmon.content.values.reading import reading_of_data
 
 _DEEPEST = 100
 _MOST_TEXT = 60_000_000  # characters; a long key stands in every line below it

@@ -18,7 +18,7 @@ def accepts(capture: Capture) -> bool:
 def read(capture: Capture, filters: Filters) -> Document:
     refuse_risky_entities(capture)
     if filters.ignore and not filters.select:
-        from webmon.content.xml_selection import XmlTree
+        from webmon.content.readers.xml_selection import XmlTree
 
         markup = XmlTree(capture, filters).without_ignored()
     else:
@@ -32,7 +32,7 @@ def picked(whole: Document, capture: Capture, filters: Filters) -> Document:
     can_select = any(selector.for_xml for selector in filters.selectors)
     if not (can_select or filters.values):
         return whole
-    from webmon.content.xml_selection import XmlTree
+    from webmon.content.readers.xml_selection import XmlTree
 
     tree = XmlTree(capture, filters)
     values = tree.values()

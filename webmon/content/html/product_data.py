@@ -1,0 +1,108 @@
+"""The price and availability of the product that a page is about, from its schema.org or Open Graph data."""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmon.content.html.schema_org import Offer, products
+from webmon.content.values.numbers import CURRENCY_SIGNS, read_number
+from webmon.content.values.reading import AVAILABILITY, PRICE, Reading
+
+_SPELLED = {"instock": "in stock", "outofstock": "out of stock", "oos": "out of stock"}
+_BEST_FIRST = (
+    "in stock",
+    "limited availability",
+    "online only",
+    "in store only",
+    "pre order",
+    "pre sale",
+    "back order",
+)
+_MOST_OFFERS = 200
+
+
+class ProductData(NamedTuple):
+    values: dict[str, Reading]
+    offers: tuple[str, ...] = ()  # a line for each, if there are several
+
+
+def may_have_product(text: str) -> bool:
+    """It spares most pages the search."""
+    return (
+        '"offers"' in text
+        or "itemprop=offers" in text
+        or "'offers'" in text
+        or ":price:amount" in text
+        or '"itemOffered"' in text
+    )
+
+
+def read_product(tree: LexborHTMLParser, title: str) -> ProductData:
+    """With several offers, the values are the lowest price and the best availability."""
+    offers = _own_offers(tree, title)
+    prices = list(filter(None, map(_price, offers))) or list(filter(None, [_price(_open_graph(tree))]))
+    states = list(filter(None, map(_availability, offers))) or list(filter(None, [_availability(_open_graph(tree))]))
+    values = {}
+    if prices:
+        alike = (each for each in prices if each.unit == prices[0].unit)
+        values[PRICE] = min(alike, key=lambda each: (not each.number, each.number))
+    if states:
+        values[AVAILABILITY] = Reading(min(states, key=lambda each: (*_BEST_FIRST, each).index(each)))
+    lines = tuple(dict.fromkeys(map(_line, offers[:_MOST_OFFERS])))
+    return ProductData(values, lines if len(lines) > 1 else ())
+
+
+def _own_offers(tree: LexborHTMLParser, title: str) -> list[Offer]:
+    """A page that describes several products is about the one that it names, if any."""
+    own = [product for product in products(tree) if not product.is_listed]
+    if len({product.name for product in own}) > 1:
+        heading = tree.css_first("h1")
+        said = " ".join(f"{title} {heading.text() if heading else ''}".split()).casefold()
+        named = max((each.name for each in own if each.name and each.name.casefold() in said), key=len, default=None)
+        own = [product for product in own if product.name == named]
+    return own[0].offers if own else []  # shops often say the same in both notations
+
+
+def _open_graph(tree: LexborHTMLParser) -> Offer:
+    said = {
+        (node.attrs.sget("property") or node.attrs.sget("name")).partition(":")[2]: node.attrs.sget("content").strip()
+        for node in tree.css("meta[property^='og:'],meta[property^='product:'],meta[name^='product:']")[::-1]
+    }
+    price = said.get("sale_price:amount") or said.get("price:amount")
+    if price and (number := read_number(f"{price} {said.get('price:currency', '')}")[0]) is not None:
+        price = f"{number:f}"  # shops write it as they do for people
+    return Offer(None, None, price, said.get("price:currency"), said.get("availability") if price else None)
+
+
+def _price(offer: Offer) -> Reading | None:
+    if not offer.price:
+        return None
+    is_plain = re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", offer.price)
+    number, unit = (float(offer.price), "") if is_plain else read_number(f"{offer.price[:50]} {offer.currency or ''}")
+    if number is None:
+        return None
+    code = _tidy(offer.currency or "").upper() or next(
+        (code for code, sign in CURRENCY_SIGNS.items() if sign == unit), unit
+    )
+    amount = f"{number:.0f}" if number.is_integer() else f"{number:.2f}" if round(number, 2) == number else str(number)
+    return Reading(
+        CURRENCY_SIGNS[code] + amount if code in CURRENCY_SIGNS else f"{amount} {code}".strip(),
+        number,
+        CURRENCY_SIGNS.get(code, code),
+    )
+
+
+def _availability(offer: Offer) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", _tidy(offer.availability or "")).lower()
+    return _SPELLED.get(words, words)
+
+
+def _line(offer: Offer) -> str:
+    name = _tidy(" ".join(filter(None, (offer.name, offer.sku)))).replace(": ", " ")
+    price = _price(offer)
+    return f"{f'offer {name}'.strip()}: {', '.join(filter(None, (price and price.text, _availability(offer)))) or '(none)'}"
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text[:200].replace("\0", "").encode(errors="replace").decode().split())

@@ -1,0 +1,1 @@
+"""Values that are followed, such as prices."""

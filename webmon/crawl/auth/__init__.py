@@ -1,0 +1,1 @@
+"""As whom a site is asked."""

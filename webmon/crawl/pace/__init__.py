@@ -1,0 +1,1 @@
+"""How fast a host is asked, and whether at all."""

@@ -1,0 +1,1 @@
+"""What any layer may need of the process: workers, packing, patterns, TLS and the collector."""

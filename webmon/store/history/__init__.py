@@ -1,0 +1,1 @@
+"""What past runs stored, and the queries on it."""

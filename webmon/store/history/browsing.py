@@ -1,0 +1,133 @@
+"""The web app's queries. Each gives one page of rows."""
+
+import time
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Integer, Select, Text, case, cast, exists, func, select
+
+from webmon.detect.pages import NEWS
+from webmon.store.database import Database
+from webmon.store.history.queries import record_of_row
+from webmon.store.rows import ChangeRecord, Outcome, RunLine, Section, Trouble
+from webmon.store.schema import changes, pages, runs, sites, subscriptions, versions, watches
+from webmon.store.sites import NOT_DELETED
+
+_CHARTED = 24  # runs
+
+
+@dataclass(frozen=True)
+class SiteLine:
+    id: int
+    start: str
+    name: str
+    public: bool
+    subscribers: int
+    due_at: float | None  # None if it is paused, or not watched
+    watched: bool
+    unread: int
+    troubles: dict[str, str]  # why it is not really being watched, by subject
+    runs: list[RunLine]  # the latest, newest first
+
+    @property
+    def health(self) -> str:
+        ended = next((run for run in self.runs if run.outcome not in (Outcome.RUNNING, Outcome.INTERRUPTED)), None)
+        if self.watched and self.due_at is None:
+            return "paused"
+        if ended and ended.outcome != Outcome.FINISHED:
+            return ended.outcome
+        if self.troubles:
+            return Outcome.FAILED if Trouble.SITE in self.troubles else "incomplete"
+        if ended is None or ended.counts.get("error"):
+            return "errors" if ended else "new"
+        return "healthy" if self.watched else "unwatched"
+
+    @property
+    def is_due(self) -> bool:
+        return self.due_at is not None and self.due_at <= time.time()
+
+    @property
+    def running(self) -> RunLine | None:
+        return next((run for run in self.runs[:1] if run.outcome == Outcome.RUNNING), None)
+
+
+_IS_TROUBLED = cast(sites.c.troubles, Text) != "{}"
+_RUN_LINES = select(*(runs.c[each.name] for each in fields(RunLine))).where(~runs.c.pruned).order_by(runs.c.id.desc())
+
+
+class Browsing:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _rows(self, query: Select[*tuple[Any, ...]], offset: int = 0, limit: int | None = None) -> list[Any]:
+        with self._database.reading() as connection:
+            return list(connection.execute(query.offset(offset).limit(limit)))
+
+    def sites(self, offset: int, limit: int, words: str = "") -> list[SiteLine]:
+        """Lists sites: those with unread changes first, and then those that are failing."""
+        named = func.lower(sites.c.start + " " + sites.c.name).contains(
+            words.lower().replace("\0", ""), autoescape=True
+        )
+        return self._sites(named, offset, limit)
+
+    def site(self, site_id: int) -> SiteLine | None:
+        return next(iter(self._sites(sites.c.id == site_id, 0, 1)), None)
+
+    def _sites(self, condition: ColumnElement[bool], offset: int, limit: int) -> list[SiteLine]:
+        unread = select(runs.c.site_id, func.sum(runs.c.unread).label("count"), func.max(runs.c.id).label("last"))
+        fresh = unread.where(runs.c.unread > 0, ~runs.c.pruned).group_by(runs.c.site_id).subquery()
+        query = select(
+            *sites.c["id", "start", "name", "public"],
+            select(func.count()).where(subscriptions.c.site_id == sites.c.id).scalar_subquery(),
+            case((~watches.c.paused, watches.c.due_at)),
+            (watched := watches.c.id.is_not(None)),
+            func.coalesce(fresh.c.count, 0).cast(Integer),
+            sites.c.troubles,
+        )
+        order = (func.coalesce(fresh.c.last, 0).desc(), _IS_TROUBLED.desc(), watched.desc(), sites.c.id.desc())
+        rows = self._rows(
+            query.select_from(sites.outerjoin(watches).outerjoin(fresh, fresh.c.site_id == sites.c.id))
+            .where(condition, NOT_DELETED)
+            .order_by(*order),
+            offset,
+            limit,
+        )
+        return [SiteLine(*row, self.runs(row.id, 0, _CHARTED)) for row in rows]  # type: ignore[call-arg]
+
+    def troubled(self, limit: int) -> tuple[int, list[Any]]:
+        """How many sites are not really being watched, though they are not paused, and the first of them."""
+        theirs = (
+            select(*sites.c["id", "start", "name", "troubles"]).join(watches).where(_IS_TROUBLED, ~watches.c.paused)
+        )
+        count = self._rows(select(func.count()).select_from(theirs.subquery()))[0][0]
+        return count, self._rows(theirs.order_by(sites.c.id), 0, limit) if count else []
+
+    def runs(self, site_id: int, offset: int, limit: int, with_news: bool = False) -> list[RunLine]:
+        query = _RUN_LINES.where(runs.c.site_id == site_id)
+        if with_news:
+            changed = sum(runs.c.counts[change.value].as_integer() for change in NEWS)
+            any_news = func.coalesce(runs.c.news, changed) > 0
+            query = query.where(~runs.c.baseline | (runs.c.news > 0), runs.c.outcome == Outcome.FINISHED, any_news)
+        return [RunLine(*row) for row in self._rows(query, offset, limit)]
+
+    def entries(
+        self, run_id: int, offset: int, limit: int, only: Literal["", "noise", "errors"] = ""
+    ) -> list[ChangeRecord]:
+        """The pages that a run's JSON report lists, or those on which it set noise aside, or its errors."""
+        listed = changes.c.section == Section.ERROR if only == "errors" else changes.c.section < Section.NONE
+        chosen = changes.c.noisy if only == "noise" else listed
+        query = select(changes).where(changes.c.run_id == run_id, chosen).order_by(changes.c.section, changes.c.url)
+        return [record_of_row(row, detail=True) for row in self._rows(query, offset, limit)]
+
+    def noisy_pages(self, run_id: int) -> int:
+        return int(self._rows(select(func.count()).where(changes.c.run_id == run_id, changes.c.noisy))[0][0])
+
+    def pages(self, site_id: int, offset: int, limit: int) -> list[dict[str, Any]]:
+        """A redirect is listed only where it has taken a page's place."""
+        was_a_page = exists().where(
+            versions.c.site_id == site_id, versions.c.url == pages.c.url, versions.c.status < 300
+        )
+        query = select(*pages.c["url", "title", "state", "failures", "forward"]).where(
+            pages.c.site_id == site_id, (pages.c.status < 300) | was_a_page
+        )
+        return [row._asdict() for row in self._rows(query.order_by(pages.c.url), offset, limit)]

@@ -1,0 +1,208 @@
+"""Reads what past runs stored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, bindparam, func, select, update
+
+from webmon.content.document import Capture
+from webmon.detect.memory import StoredResults
+from webmon.detect.pages import Change, State
+from webmon.detect.sitewide import Findings
+from webmon.errors import Damaged
+from webmon.store.database import Database
+from webmon.store.history.bodies import load_body, load_picture
+from webmon.store.history.readings import Readings, ValueChange
+from webmon.store.rows import (
+    ChangeRecord,
+    Outcome,
+    PassedLink,
+    Run,
+    RunLine,
+    Section,
+    Site,
+    Version,
+    unpack_detail,
+    unpack_findings,
+    unpack_passed_over,
+    unpack_story,
+)
+from webmon.store.schema import changes, pages, runs, sites, stories, versions
+from webmon.store.sites import NOT_DELETED
+from webmon.stories.story import Story
+
+_RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
+    runs.join(sites)
+)
+_MOST_RECALLED = 200  # runs
+_TOLD_SECTIONS = tuple(map(int, (Section.NEW, Section.CHANGED, Section.RESTLESS, Section.GONE)))
+_PUBLISHED = runs.c.outcome == Outcome.FINISHED
+_FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
+_SET_RUN = update(runs).where(runs.c.id == bindparam("run"))
+_STORIES = (
+    select(stories.c.data)
+    .where(
+        stories.c.run_id == bindparam("run"),
+        stories.c.number > bindparam("after"),
+        stories.c.number <= bindparam("last"),
+    )
+    .order_by(stories.c.number)
+)
+_RECORDS = (
+    select(changes)
+    .join(runs)
+    .where(runs.c.id == bindparam("run"), runs.c.outcome != Outcome.RUNNING)
+    .order_by(changes.c.url)
+)
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def sites(self) -> list[Site]:
+        with self._database.reading() as connection:
+            return [
+                Site(*row)
+                for row in connection.execute(
+                    select(sites.c.id, sites.c.start, sites.c.name, sites.c.public).where(NOT_DELETED)
+                )
+            ]
+
+    def run(self, run_id: int) -> Run | None:
+        return self._last_run(runs.c.id == run_id)
+
+    def latest_run(self, site_id: int | None = None) -> Run | None:
+        """The last that has ended."""
+        ended = runs.c.outcome != Outcome.RUNNING
+        return self._last_run(ended if site_id is None else ended & (runs.c.site_id == site_id))
+
+    def _last_run(self, condition: ColumnElement[bool]) -> Run | None:
+        with self._database.reading() as connection:
+            row = connection.execute(_RUNS.where(condition, ~runs.c.pruned).order_by(runs.c.id.desc()).limit(1)).first()
+        return Run(**row._asdict()) if row else None
+
+    def records(self, run_id: int, detail: bool = True) -> Iterator[ChangeRecord]:
+        with self._database.reading() as connection:
+            for row in connection.execute(_RECORDS, {"run": run_id}):
+                yield record_of_row(row, detail)
+
+    def stories(self, run: Run | RunLine, offset: int = 0, limit: int | None = None) -> list[Story]:
+        """The news comes first."""
+        if (run.baseline and not run.news) or run.outcome != Outcome.FINISHED or run.news == run.minor == 0:
+            return []
+        if run.news is None:
+            return self._plain_stories(run.id, offset, limit)
+        wanted = {"run": run.id, "after": offset, "last": offset + (limit or run.news + (run.minor or 0))}
+        with self._database.reading() as connection:
+            return list(map(unpack_story, connection.scalars(_STORIES, wanted)))
+
+    def _plain_stories(self, run_id: int, offset: int, limit: int | None) -> list[Story]:
+        """One for each page that has an edit of its own, and then the site-wide ones. Only those asked for are made."""
+        from webmon.stories.plain import page_story, sitewide_stories
+
+        findings, found = self.findings(run_id), list[Story]()
+        with self._database.reading() as connection:
+            for section in _TOLD_SECTIONS:
+                listed = changes.c.run_id == run_id, changes.c.section == section
+                wanted = select(changes).where(*listed).order_by(changes.c.url).offset(offset)
+                rows = connection.execute(wanted.limit(limit and limit - len(found))).all()
+                for each in (record_of_row(row, detail=True) for row in rows):
+                    found.append(page_story(each.url, each.change, each.title, each.edits, findings))
+                if len(found) == limit:
+                    return found
+                if offset:
+                    offset = (
+                        0 if rows else offset - connection.execute(select(func.count()).where(*listed)).scalar_one()
+                    )
+        return (found + sitewide_stories(findings)[offset:])[:limit]
+
+    def minor_stories_between(self, site_id: int, after: int, before: int) -> list[Story]:
+        """Of the latest runs between two others."""
+        between = _RUNS.where(runs.c.site_id == site_id, runs.c.id > after, runs.c.id < before, runs.c.minor > 0)
+        with self._database.reading() as connection:
+            rows = connection.execute(between.order_by(runs.c.id.desc()).limit(_MOST_RECALLED)).all()
+        return [story for row in rows for story in self.stories(Run(**row._asdict()), offset=row.news)]
+
+    def value_changes(self, run: Run) -> list[ValueChange]:
+        return Readings(self._database).of_run(run.site_id, run.id) if run.outcome == Outcome.FINISHED else []
+
+    def findings(self, run_id: int) -> Findings:
+        with self._database.reading() as connection:
+            return unpack_findings(connection.scalar(_FINDINGS, {"run": run_id}))
+
+    def passed_over(self, site_id: int) -> list[PassedLink]:
+        """The links that the site's last whole run did not follow, and why."""
+        with self._database.reading() as connection:
+            return unpack_passed_over(connection.scalar(select(sites.c.passed_over).where(sites.c.id == site_id)))
+
+    def sites_with(self, url: str) -> list[int]:
+        """The sites that have a version of this page; the one that stored it last comes first."""
+        wanted = (
+            select(versions.c.site_id)
+            .join(runs)
+            .where(versions.c.site_id.in_(select(sites.c.id)), versions.c.url == url, _PUBLISHED)
+        )
+        with self._database.reading() as connection:
+            return list(dict.fromkeys(connection.scalars(wanted.order_by(versions.c.run_id.desc()))))
+
+    def page_records(self, site_id: int, url: str) -> dict[int, ChangeRecord]:
+        """Gives what each run said of a page, oldest first."""
+        wanted = select(changes).join(runs).where(runs.c.site_id == site_id, changes.c.url == url, _PUBLISHED)
+        with self._database.reading() as connection:
+            rows = connection.execute(wanted.where(changes.c.change != Change.UNCHANGED).order_by(runs.c.id))
+            return {row.run_id: record_of_row(row, detail=True) for row in rows}
+
+    def versions(self, site_id: int, url: str) -> list[Version]:
+        """Gives a page's stored versions, oldest first."""
+        wanted = select(versions).join(runs).where(versions.c.site_id == site_id, versions.c.url == url, _PUBLISHED)
+        with self._database.reading() as connection:
+            return [_version_of(row) for row in connection.execute(wanted.order_by(runs.c.id))]
+
+    def site_as_of(self, site_id: int, at: float) -> list[tuple[Version, float]]:
+        """The version that each page then had, and when that was stored."""
+        then = (runs.c.site_id == site_id, _PUBLISHED, runs.c.started_at <= at)
+        stored = select(runs.c.started_at, versions).select_from(versions.join(runs)).where(*then).order_by(runs.c.id)
+        gone = select(changes.c.url, changes.c.run_id).join(runs).where(*then, changes.c.change == Change.GONE)
+        dropped = select(pages.c.url).where(pages.c.site_id == site_id, pages.c.state.in_([State.GONE, State.RETIRED]))
+        later = select(runs.c.id).where(runs.c.site_id == site_id, _PUBLISHED, runs.c.started_at > at).limit(1)
+        with self._database.reading() as connection:
+            found = {row.url: (_version_of(row[1:]), row.started_at) for row in connection.execute(stored)}
+            absent = {
+                row.url
+                for row in connection.execute(gone)
+                if row.url in found and row.run_id > found[row.url][0].run_id
+            }
+            if connection.scalar(later) is None:
+                absent.update(connection.scalars(dropped))
+        return [entry for url, entry in sorted(found.items()) if url not in absent]
+
+    def capture(self, version: Version) -> Capture:
+        try:
+            with self._database.reading() as connection:
+                body = load_body(connection, version.site_id, version.digest)
+        except Damaged:
+            raise Damaged(f"The copy of {version.url} from run {version.run_id}") from None
+        return Capture(version.url, version.status, version.content_type, body)
+
+    def picture(self, site_id: int, digest: str) -> bytes | None:
+        """None if it has been pruned, or is damaged."""
+        with self._database.reading() as connection:
+            return load_picture(connection, site_id, digest)
+
+    def mark_recorded(self, run_id: int) -> None:
+        with self._database.writing() as connection:
+            connection.execute(_SET_RUN, {"run": run_id, "record_due": False})
+
+
+def _version_of(row: Sequence[Any]) -> Version:
+    *plain, results, picture = row
+    return Version(*plain, StoredResults.load(results), picture)  # type: ignore[call-arg]
+
+
+def record_of_row(row: Row[Any], detail: bool) -> ChangeRecord:
+    edits, noise = unpack_detail(row.detail if detail else None)
+    return ChangeRecord(
+        row.url, row.change, row.checked_at, row.depth, row.title, row.error, edits, noise, row.linked_from or []
+    )

@@ -1,0 +1,1 @@
+"""Copying, backing up and pruning a whole store."""

@@ -1,0 +1,57 @@
+"""Knows the marks that a site's build leaves in its furniture: a version, a commit, the day, the year."""
+
+import re
+
+from webmon.diff.words import has_digit, swaps
+from webmon.stories.wording import terms
+
+_CODE = re.compile(r"[gv#]?(?=.*[a-f])(?=.*\d)[0-9a-f]{7,64}|(?=.*[a-z])(?=(.*\d){3})[\w-]{16,}", re.IGNORECASE)
+_COMMIT = re.compile(r"[gv#]?[0-9a-f]+")
+_VERSION = re.compile(r"[^\W\d]{0,3}\d+(\.\d+){2,}\w*")
+_PHONE_OR_DATE = re.compile(r"(.*\.)?0\d.*|\d{1,3}(\.\d{3}){2,}\d?|\d+(\.\d+){4,}|\d\d?\.\d\d?\.(19|20)\d\d")
+_OF_A_BUILD = re.compile(
+    r"\b(build|built|rev|revision|commit|deploy\w*|generated|generiert|erzeugt|généré\w*|generad[oa]|сборка)\b",
+    re.IGNORECASE,
+)
+_OF_A_VERSION = re.compile(
+    r"©|\(c\)|copyright|powered|\bv\b|versi|wersja|версия|版本|バージョン|버전|using", re.IGNORECASE
+)
+_OF_AN_UPDATE = re.compile(
+    r"last (updated?|modified|published)|zuletzt (aktualisiert|geändert)|dernière (mise à jour|modification)"
+    r"|última (actualización|atualização)|ultimo aggiornamento|laatst bijgewerkt|последнее обновление|最終更新|最后更新",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(
+    r"latest|current|newest|stable|download|available|neueste|aktuelle|dernière v|última v|最新", re.IGNORECASE
+)
+_COPYRIGHT = re.compile(r"©|\(c\)|copyright", re.IGNORECASE)
+_YEAR = re.compile(r"20\d\d")
+_MOST_BARE = 3  # words beside a version
+
+
+def is_build_stamp(old: str, new: str, is_at_the_foot: bool) -> bool:
+    """Takes the line, with no targets, as it was and as it is."""
+    changed = [(was.of(old), now.of(new)) for was, now in swaps(old, new)]
+    if _ANNOUNCES.search(new):
+        return False
+    if is_at_the_foot and _is_about_a_build(new, changed):
+        return True
+    return all(_is_a_stamp(*pair, new, is_at_the_foot) for pair in changed)
+
+
+def _is_about_a_build(line: str, changed: list[tuple[str, str]]) -> bool:
+    """All that changed follows close upon words such as "built on", and is a number or the name of a day or month."""
+    said = _OF_A_BUILD.search(line) or _OF_AN_UPDATE.search(line)
+    after = re.split(r"\. |[|·•]", line[said.end() :])[0][:50] if said else ""
+    return has_digit(after) and all(now and now in after and len(terms(now)) <= 4 for _, now in changed)
+
+
+def _is_a_stamp(old: str, new: str, line: str, is_at_the_foot: bool) -> bool:
+    if _CODE.fullmatch(old) and _CODE.fullmatch(new):
+        is_unnamed = len(terms(line)) == 1 or all(map(_COMMIT.fullmatch, (old, new)))  # unlike an account's number
+        return (is_at_the_foot and is_unnamed) or _OF_A_BUILD.search(line) is not None
+    if _YEAR.fullmatch(old) and _YEAR.fullmatch(new):
+        return _COPYRIGHT.search(line) is not None and int(new) - int(old) == 1
+    is_version = all(_VERSION.fullmatch(each) and not _PHONE_OR_DATE.fullmatch(each) for each in (old, new))
+    is_bare = len(terms(line)) == 1 or (len(terms(line)) <= _MOST_BARE and new.count(".") > 2)
+    return is_version and is_at_the_foot and (is_bare or _OF_A_VERSION.search(line) is not None)

@@ -1,0 +1,66 @@
+"""What a site's pages share, learnt from a sample of them as they were and as they are."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from math import ceil
+
+from webmon.content.document import Document
+from webmon.stories.inputs import Site
+from webmon.stories.wording import bare
+
+_CHANGED, _UNCHANGED = 20, 12  # pages in the sample
+_SHARE = 1 / 3  # of the sample, on which a line must stand
+_MOST_LINES, _MOST_CHARACTERS = 8_000, 600_000
+TITLE_PARTS = re.compile(r"(?:^|\s+)(?:[|\-–—·•»/]|::)(?:\s+|$)")
+
+
+def can_be_laid_out(document: Document) -> bool:
+    """A longer page is not worth it, and counts as all its own."""
+    return document.extent[0] <= _MOST_LINES and document.extent[1] <= _MOST_CHARACTERS
+
+
+def _key(line: str) -> tuple[str, bool]:
+    """A menu's links may differ from page to page; a linked title is not the title itself."""
+    words = bare(line)
+    return words or line, words != line
+
+
+class Template:
+    def __init__(self, documents: Iterable[Document]) -> None:
+        distinct = {each.checksum: each for each in documents if not each.forward and can_be_laid_out(each)}
+        self.size = len(distinct)
+        self._pages = Counter(key for each in distinct.values() for key in set(map(_key, each.page_lines)))
+        self._least = max(2, ceil(self.size * _SHARE))
+        titles = Counter(part for each in distinct.values() for part in set(TITLE_PARTS.split(each.title)))
+        self.site_names = {part for part, pages in titles.items() if pages >= self._least}
+
+    def pages_with(self, line: str) -> int:
+        return self._pages[_key(line)]
+
+    def pages_saying(self, line: str) -> int:
+        """With a link or without."""
+        return self._pages[bare(line), True] + self._pages[bare(line), False]
+
+    def is_everywhere(self, line: str) -> bool:
+        return self.pages_with(line) >= max(5, 0.9 * self.size)
+
+    def is_a_common_link(self, words: str) -> bool:
+        return self._pages[words, True] >= self._least
+
+    def is_common(self, line: str) -> bool:
+        return self.pages_with(line) >= self._least
+
+
+def learn_templates(site: Site) -> tuple[Template, Template]:
+    changes = [site.change(url) for url in _spread(site.changed, _CHANGED)]
+    others = _spread([url for url in site.watched if url not in site.changed], _UNCHANGED)
+    unchanged = list(filter(None, map(site.stored, others)))
+    return (
+        Template([*unchanged, *(each.old for each in changes if each.old)]),
+        Template([*unchanged, *(each.new for each in changes if each.new)]),
+    )
+
+
+def _spread(urls: Collection[str], most: int) -> list[str]:
+    return sorted(urls)[:: ceil(len(urls) / most) or 1]

@@ -1,0 +1,103 @@
+"""Says whether a line's words come from another text, as a teaser's come from its post."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from sys import intern
+
+from webmon.content.blocks import TARGET
+from webmon.content.values.numbers import read_number
+from webmon.content.values.reading import Reading
+from webmon.diff.words import has_digit, prose
+
+SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
+_RUN = 3  # words in a row that make a quotation
+_MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
+_BEFORE_A_MARK = re.compile(rf" ?{TARGET.pattern}(?=[.,;:!?)\]])")
+_MONEY = re.compile(r"\d[.,]\d\d\b|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE)
+_SELF_LINK = re.compile("[\ue000-\uf8ff]$")  # in a font of icons
+_LONGEST_KEPT = 2_000  # characters
+
+
+def terms(line: str) -> tuple[str, ...]:
+    """The words and numbers that a reader sees, in lower case."""
+    return _terms(line) if len(line) <= _LONGEST_KEPT else _terms.__wrapped__(line)
+
+
+@lru_cache(maxsize=4_096)
+def _terms(line: str) -> tuple[str, ...]:
+    return tuple(map(intern, prose(_MARKER.sub(" ", line).casefold())))
+
+
+def length(lines: Iterable[str]) -> int:
+    return sum(len(terms(line)) for line in lines)
+
+
+def bare(line: str) -> str:
+    """The line without its targets."""
+    return " ".join(TARGET.sub(" ", _BEFORE_A_MARK.sub("", line)).split()) if "<" in line else line
+
+
+def has_money(line: str) -> bool:
+    words = bare(line)
+    return _MONEY.search(words) is not None or any(unicodedata.category(each) == "Sc" for each in words)
+
+
+def shows(reading: Reading, line: str) -> bool:
+    """Whether a line gives a value's text, or its number in another form."""
+    words = re.sub("~~.*?~~", "", bare(line))
+    return reading.text.casefold() in words.casefold() or (
+        reading.number is not None and read_number(words)[0] == reading.number
+    )
+
+
+def unmarked(line: str) -> str:
+    """The line without its targets, or the sign of a heading's link to itself."""
+    return _SELF_LINK.sub("", bare(line)).strip(" ¶#")
+
+
+class Source:
+    """A text that other pages may quote."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        said = list(map(terms, lines))
+        self.lines, every = {(), *said}, [term for each in said for term in each]
+        self.terms = set(every)
+        self._runs = set(zip(*(every[at:] for at in range(_RUN)), strict=False))
+        self._unspaced = "".join(every)
+
+    def strays(self, line: str, labels: Collection[str] = ()) -> list[int]:
+        """The places, among the line's terms, of those that are neither quoted nor a listing's own `labels`."""
+        said = terms(line)
+        quoted = self._quoted(said)
+        first, last = min(quoted, default=len(said)), max(quoted, default=-1)
+        strays = []
+        for at, term in enumerate(said):
+            is_loose = len(said) <= SHORT or at < first or at > last
+            if at in quoted or (is_loose and (term in self.terms or term in labels)):
+                continue
+            # A teaser may be cut within a word, or have lost the space between two paragraphs.
+            if has_digit(term) or not at or said[at - 1] + term not in self._unspaced:
+                strays.append(at)
+        return strays
+
+    def covers(self, line: str, labels: Collection[str] = ()) -> bool:
+        """A long line must be quoted in the main, and not only be made of the same words."""
+        said = terms(line)
+        return not self.strays(line, labels) and (len(said) <= SHORT or len(self._quoted(said)) * 2 >= len(said))
+
+    def is_quoted_by(self, line: str) -> bool:
+        said = terms(line)
+        return self.covers(line) and len(self._quoted(said)) >= 0.9 * len(said)
+
+    def is_misquoted_by(self, line: str) -> bool:
+        """Whether the line is this text but for a few words in its midst."""
+        said = terms(line)
+        quoted = self._quoted(said)
+        foreign = (at for at in self.strays(line) if said[at] not in self.terms)
+        return len(quoted) >= 0.7 * len(said) > 0 and any(min(quoted) < at < max(quoted) for at in foreign)
+
+    def _quoted(self, said: Sequence[str]) -> set[int]:
+        starts = (at for at in range(len(said) - _RUN + 1) if tuple(said[at : at + _RUN]) in self._runs)
+        return {at + step for at in starts for step in range(_RUN)}
