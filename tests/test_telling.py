@@ -35,7 +35,7 @@ def test_items_name_their_story_and_the_reports_lead_with_it(site, webmon):
     assert crawl.said.splitlines()[1:4] == ["  New page: Frost", f"    {site.url('/frost')}", f"    {POST[17:-4]}"]
     new, edited = webmon.report()["stories"]
     assert new | {"also": len(new["also"])} == {
-        "kind": "new", "headline": "New page: Frost", "minor": False, "why": None, "url": site.url("/frost"),
+        "id": "3-1", "kind": "new", "headline": "New page: Frost", "minor": False, "why": None, "url": site.url("/frost"),
         "from": None, "added": ["Frost", POST[17:-4]], "removed": [], "also": 5,
     }  # fmt: skip
     assert (edited["headline"], edited["also"]) == (price, [])
@@ -66,19 +66,21 @@ def test_only_news_sends_a_message_and_the_next_one_mentions_the_rest(site, webm
     subjects, texts = told(logo=3, post=True)
     assert (subjects, texts.keys()) == ({"New page: Frost"}, {"news", "all", "front", "pears"})
     assert texts["news"].startswith("New page: Frost")
-    assert "Nothing else changed, but for 2 minor changes since your last message." in texts["news"]
+    assert (
+        "Nothing else changed, but for these.\r\nMinor changes on" in texts["news"] and texts["news"].count("\n- ") == 2
+    )
     assert "Nothing else changed." in texts["all"] and "Nothing else that you follow changed." in texts["pears"]
-    assert "minor" not in told(logo=3, post=True, price=26)[1]["news"]
+    assert "Minor" not in told(logo=3, post=True, price=26)[1]["news"]
 
     webmon("watch", "edit", site.url(), "--notify", "all@example.org", "--no-minor")
     assert told(logo=4, post=True, price=26)[1] == {}
 
 
 def test_the_wish_for_minor_changes_is_exported_and_imported(webmon, tmp_path):
-    webmon("watch", "add", "https://a.test/", "--minor")
+    webmon("watch", "add", "https://a.test/", "--minor", "--no-summary")
     (tmp_path / "watches.csv").write_text(webmon("watch", "export").replace("a.test", "b.test"))
     webmon("watch", "import", "watches.csv")
-    assert webmon("watch", "list").count("minor changes too") == 2
+    assert webmon("watch", "list").count("minor changes too, no weekly summary") == 2
 
 
 def test_a_page_that_only_came_within_the_depth_is_minor(site, webmon):

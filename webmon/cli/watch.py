@@ -38,7 +38,10 @@ When = Annotated[
     options.several("CONDITION", "Tell only when it is met, as in 'price < 100', 'price falls 20%' or 'added'."),
 ]
 Template = Annotated[str | None, typer.Option(metavar="FILE", help="Word the messages by this Jinja template.")]
-Minor = Annotated[bool | None, typer.Option("--minor/--no-minor", help="Tell of minor changes too, not only of news.")]
+Minor = Annotated[bool | None, typer.Option("--minor/--no-minor", help="Tell of minor changes at once, as of news.")]
+Summary = Annotated[
+    bool | None, typer.Option("--summary/--no-summary", help="Send the minor changes of a week with no other message.")
+]
 Site = Annotated[str, typer.Argument(metavar="SITE", help="A start URL or a name.")]
 Whose = Annotated[str | None, typer.Option("--notify", metavar="TARGET", help="Only this subscriber.")]
 
@@ -50,7 +53,9 @@ def _database(settings: list[str] | None, create: bool = False) -> "Database":
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     """Those of a subcommand's parameters that were given, and are not the spider's."""
     lists = given_only(only=given["only"], keywords=given["keyword"], conditions=given["when"])
-    others = given_only(**{name: given[name] for name in ("minor", "every", "timezone", "depth", "concurrency")})
+    others = given_only(
+        **{name: given[name] for name in ("minor", "summary", "every", "timezone", "depth", "concurrency")}
+    )
     others |= given_only(template=given["template"] and _template_in(Path(given["template"])))
     return others | {name: [each for each in values if each.strip()] for name, values in lists.items()}
 
@@ -84,6 +89,7 @@ def add(
     when: When = None,
     template: Template = None,
     minor: Minor = None,
+    summary: Summary = None,
     depth: options.Depth = None,
     scope: options.Scope = None,
     allow: options.Allow = None,
@@ -151,6 +157,7 @@ def edit(
     when: When = None,
     template: Template = None,
     minor: Minor = None,
+    summary: Summary = None,
     depth: options.Depth = None,
     scope: options.Scope = None,
     allow: options.Allow = None,
@@ -289,13 +296,14 @@ def import_(
     timezone: Timezone = None,
     notify: Notify = None,
     minor: Minor = None,
+    summary: Summary = None,
     depth: options.Depth = None,
     settings: Settings = None,
 ) -> None:
     """Add many watches. The options stand in for what a row does not say."""
     from webmon.watching.importing import import_watches
 
-    given = given_only(minor=minor, every=every, timezone=timezone, depth=depth)
+    given = given_only(minor=minor, summary=summary, every=every, timezone=timezone, depth=depth)
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as source:
             database, targets = _database(settings, create=True), tuple(notify or ())

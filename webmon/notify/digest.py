@@ -1,6 +1,5 @@
 """What one subscriber is told of one run."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -9,20 +8,18 @@ from typing import Any, NamedTuple
 from webmon.content.urls import host_of
 from webmon.detect.pages import Change
 from webmon.detect.sitewide import Findings
-from webmon.notify.conditions import parse_conditions
 from webmon.notify.matching import across_moves, less_echoes, meeting, met_already, sentence, stories_for
+from webmon.notify.minor_changes import MinorChanges
+from webmon.notify.wishes import Wishes
 from webmon.report import text
 from webmon.report.model import Report, as_json
 from webmon.report.passed_over import menu_line
 from webmon.report.rows import shortened
 from webmon.report.story_rows import story_rows
 from webmon.report.styled import plain, printable
-from webmon.runtime.patterns import compile_pattern
 from webmon.store.history.readings import ValueChange
 from webmon.store.people.subscriptions import Preferences
 from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, Outcome, PassedLink
-from webmon.store.runs.value_recorder import VALUE
-from webmon.stories.story import Story
 
 _NAMED = 20  # readings, and links, in a greeting
 _SAID = {UNLINKED: "retired", DAMAGED: "damaged", ACTED: "may have acted"}  # in a subject
@@ -38,13 +35,13 @@ class LeftOut(NamedTuple):
 @dataclass(frozen=True)
 class Digest:
     report: Report
-    untold_minor: int = 0  # since the subscriber's last message
     is_filtered: bool = False
     has_conditions: bool = False
     standing: list[ValueChange] = field(default_factory=list)  # they meet a new subscriber's conditions already
     doubts: list[str] = field(default_factory=list)  # why a new subscriber may never hear of anything
     menu: list[PassedLink] = field(default_factory=list)  # the menu links that are passed over, for a new subscriber
     trouble: str = ""  # with the subscriber's template
+    minor: MinorChanges = field(default_factory=MinorChanges)  # on any of the subscriber's sites
     link: str = ""  # to all of it
     left_out: LeftOut | None = None  # if it was cut short
     whole: "Digest | None" = None  # what it was cut from
@@ -104,21 +101,30 @@ class Digest:
     @property
     def closing(self) -> str:
         """Says that the stories are all there is."""
-        return "\n".join(filter(None, [*self.greeting, self.rest, self._nothing_else(), self.trouble]))
+        said = [*self.greeting, self.rest, self._nothing_else(), *self.minor.printed(), self.trouble]
+        return "\n".join(filter(None, said))
 
     def as_json(self) -> dict[str, Any]:
         left_out = self.left_out and self.left_out._asdict() | {"rest": self.link or f"/api/runs/{self.report.run.id}"}
         menu = [link._asdict() for link in self.menu[:_NAMED]]
         return as_json(self.report) | {"subject": self.subject, "left_out": left_out, "passed_over": menu}
 
+    @property
+    def _has_lost_its_minor(self) -> bool:
+        return self.whole is not None and self.whole.minor != self.minor
+
     def _nothing_else(self) -> str:
-        if not self.report.stories or self._greets or (self.left_out and self.left_out.stories):
+        if (
+            not self.report.stories
+            or self._greets
+            or (self.left_out and self.left_out.stories)
+            or self._has_lost_its_minor
+        ):
             return ""
         if self.has_conditions:
             return "Nothing else met your conditions."
         rest = "Nothing else that you follow changed" if self.is_filtered else "Nothing else changed"
-        minor = f", but for {text.counted(self.untold_minor, 'minor change')} since your last message"
-        return f"{rest}{minor if self.untold_minor else ''}."
+        return f"{rest}, but for these." if self.minor.lines else f"{rest}."
 
     def text(self) -> str:
         if self.is_greeting:
@@ -126,49 +132,14 @@ class Digest:
         return plain(text.for_subscribers(self.report, self.closing))
 
 
-class _Wishes:
-    def __init__(self, preferences: Preferences, whole: Report) -> None:
-        self.conditions = parse_conditions(preferences.conditions)
-        named = [each.partition("=")[0].strip() for each in whole.run.arguments.get("values", ())]
-        self._values = {VALUE + name.casefold() for name in (*named, *(each.name for each in self.conditions))}
-        self._depth = preferences.depth
-        self._only = [compile_pattern("only", pattern) for pattern in preferences.only]
-        self._keywords = [_folded(word) for word in preferences.keywords]
-        self._depths = {record.url: record.depth for record in whole.records}
-
-    def follows(self, url: str, depth: int | None = None) -> bool:
-        depth = self._depths.get(url, 0) if depth is None else depth
-        return not 0 < self._depth < depth and (not self._only or any(each.is_in(url) for each in self._only))
-
-    def hears_of(self, alert: Alert) -> bool:
-        """Product data that a site no longer gives is a failure only to those who have a condition on it."""
-        if alert.subject.startswith(VALUE) and alert.subject.casefold() not in self._values:
-            return False
-        return alert.is_of_the_site or alert.subject == ACTED or self.follows(alert.url, alert.depth)
-
-    def narrowed(self, story: Story) -> Story | None:
-        """A story counts if it concerns a page that is followed, and a line that came or went holds a keyword."""
-        if not any(map(self.follows, story.concerns)):
-            return None
-        lines = (
-            _folded("\n".join([story.headline, *(f"{edit.old}\n{edit.new}" for edit in story.edits)]))
-            if self._keywords
-            else ""
-        )
-        if self._keywords and not any(word in lines for word in self._keywords):
-            return None
-        return replace(story, also=list(filter(self.follows, story.also)), in_passing=0)
-
-
 def digest_for(
     whole: Report,
     preferences: Preferences,
     greeting: bool,
-    earlier_minor: Callable[[], list[Story]] = list,
     current_values: Callable[[], list[tuple[ValueChange, int, bool]]] = list,
 ) -> Digest | None:
     """Picks from a run what one subscriber asked to hear of. Gives None if that is nothing."""
-    run, wishes = whole.run, _Wishes(preferences, whole)
+    run, wishes = whole.run, Wishes(preferences, whole.run, whole.records)
     appeared = run.baseline and whole.stories  # an awaited page has appeared, which says it all
     alerts = [
         list(each) for each in map(Alert._make, run.alerts) if wishes.hears_of(each) and (each.failure or not appeared)
@@ -205,7 +176,6 @@ def digest_for(
     counts = {str(change): sum(record.change == change for record in kept) for change in Change}
     counts["unchanged"] = run.counts.get("unchanged", 0)
     shown = replace(run, counts=run.counts if run.baseline else counts, alerts=alerts)
-    earlier = [] if preferences.minor or greeting or conditions else earlier_minor()
     findings = whole.findings.about({record.url for record in kept})
     return Digest(
         Report(
@@ -216,13 +186,8 @@ def digest_for(
             [each for each in values if each.url in in_stories] + standing,
             picture=whole.picture,
         ),
-        len(stories) - len(told) + sum(wishes.narrowed(story) is not None for story in earlier),
         is_filtered=bool(preferences.only or preferences.keywords) or len(stories) < len(whole.stories),
         has_conditions=bool(conditions),
         standing=standing,
         doubts=doubts,
     )
-
-
-def _folded(words: str) -> str:
-    return unicodedata.normalize("NFKC", words).casefold()

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from webmon.errors import WebmonError
 from webmon.notify.digest import Digest
+from webmon.notify.minor_changes import MinorChanges
 from webmon.notify.shortening import cut_to, length_of
 from webmon.notify.templates import word
 from webmon.report.styled import printable
@@ -46,6 +47,7 @@ class DigestDraft:
     template: str
     carrier: str
     trouble: str = ""  # with the template
+    has_all_minor: bool = True  # in the form that was made last
 
     @property
     def length(self) -> int:
@@ -53,6 +55,7 @@ class DigestDraft:
 
     def message(self, room: int | None) -> Message:
         digest = self.digest if room is None else cut_to(self.digest, room)
+        self.has_all_minor = digest.minor is self.digest.minor
         if not self.template:
             return Message(digest.subject, digest)
         try:
@@ -61,6 +64,20 @@ class DigestDraft:
             self.trouble = str(error)
             return Message(digest.subject, replace(digest, trouble=self.trouble))
         return Message(worded.subject, worded.body, is_own_wording=True, is_json=worded.is_json)
+
+
+@dataclass(frozen=True)
+class SummaryDraft:
+    """The minor changes of a week with no other message."""
+
+    minor: MinorChanges
+
+    @property
+    def length(self) -> int:
+        return self.minor.length
+
+    def message(self, room: int | None) -> Message:
+        return Message(printable(self.minor.subject), "\n".join([*map(printable, self.minor.printed(room)), ""]))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from webmon.config import Config
 from webmon.notify.digest import Digest, digest_for
 from webmon.notify.mail import plain_mail, send_mail
-from webmon.notify.messages import DigestDraft, Draft, TroublesDraft
+from webmon.notify.messages import DigestDraft, Draft, SummaryDraft, TroublesDraft
+from webmon.notify.minor_changes import MinorFinder
 from webmon.notify.smtp import Mailer
 from webmon.notify.targets import DeliveryError, kind_of, service_of, shown
 from webmon.report.model import Report, build_report
@@ -16,10 +17,10 @@ from webmon.report.rupinfo import Entry
 from webmon.store.database import Database
 from webmon.store.history.queries import History
 from webmon.store.history.readings import Readings
-from webmon.store.people.outbox import Delivery, Outbox
+from webmon.store.people.outbox import Delivery
 from webmon.store.people.subscriptions import Subscription, Subscriptions
+from webmon.store.people.untold import Untold
 from webmon.store.rows import Alert
-from webmon.stories.story import Story
 
 _SHARES = (1, 0.3, 0.08)  # of a carrier's usual limit, for a target that finds a message too large
 
@@ -29,16 +30,12 @@ class Digests:
 
     def __init__(self, database: Database, config: Config) -> None:
         self._public_url = config.public_url.rstrip("/")
-        self._outbox, self._history, self._readings = Outbox(database), History(database), Readings(database)
+        self._history, self._readings = History(database), Readings(database)
         self._report = lru_cache(maxsize=4)(self._load_report)  # many subscribers share one run
 
     def _load_report(self, run_id: int) -> Report | None:
         run = self._history.run(run_id)
         return build_report(self._history, run) if run else None
-
-    def _earlier_minor(self, subscription: Subscription, run_id: int) -> list[Story]:
-        told = self._outbox.last_run_told(subscription.id)
-        return self._history.minor_stories_between(subscription.site_id, told, run_id)
 
     def of(self, delivery: Delivery, subscription: Subscription) -> Digest | None:
         """None if there turns out to be nothing to say."""
@@ -50,9 +47,8 @@ class Digests:
         if "alerts" in delivery.payload:  # of the site's own troubles, those that are new to this subscriber
             of_pages = [each for each in report.run.alerts if not Alert(*each).is_of_the_site]
             report = replace(report, run=replace(report.run, alerts=delivery.payload["alerts"] + of_pages))
-        earlier = partial(self._earlier_minor, subscription, delivery.run_id)
         standing = partial(self._readings.current, subscription.site_id)
-        digest = digest_for(report, preferences, delivery.payload["greeting"], earlier, standing)
+        digest = digest_for(report, preferences, delivery.payload["greeting"], standing)
         menu = in_menus(self._history.passed_over(subscription.site_id)) if delivery.payload["greeting"] else []
         return digest and replace(digest, menu=menu, link=self._public_url and f"{self._public_url}/told/{delivery.id}")
 
@@ -61,6 +57,7 @@ class Sender:
     def __init__(self, database: Database, config: Config, say: Callable[[str], None]) -> None:
         self._config, self._say = config, say
         self._subscriptions, self._digests = Subscriptions(database), Digests(database, config)
+        self._minor, self._untold = MinorFinder(database), Untold(database)
 
     def send(self, together: list[Delivery], mailer: Mailer) -> bool:
         """Sends one message for all of these. False if there turns out to be nothing to say."""
@@ -78,8 +75,16 @@ class Sender:
             mailer.send(plain_mail(self._config, delivery, payload["subject"], payload["text"]), delivery.target)
         else:
             subscription = self._subscriptions.by_id(delivery.subscription_id)
-            return subscription is not None and self._send_digest(delivery, subscription, mailer)
+            send = self._send_summary if "summary" in payload else self._send_digest
+            return subscription is not None and send(delivery, subscription, mailer)
         return True
+
+    def _send_summary(self, delivery: Delivery, subscription: Subscription, mailer: Mailer) -> bool:
+        minor = self._minor.for_target(delivery.target, is_a_summary=True)
+        if minor.lines:
+            self._carry(delivery, subscription, SummaryDraft(minor), mailer)
+        self._untold.mark_told(minor.up_to)
+        return bool(minor.lines)
 
     def _send_digest(self, delivery: Delivery, subscription: Subscription, mailer: Mailer) -> bool:
         if not (digest := self._digests.of(delivery, subscription)):
@@ -88,8 +93,10 @@ class Sender:
             from webmon.notify.engines import send_digest
 
             return send_digest(self._config, delivery.target, digest)
-        draft = DigestDraft(digest, subscription.preferences.template, kind)
+        minor = self._minor.for_target(delivery.target)
+        draft = DigestDraft(replace(digest, minor=minor), subscription.preferences.template, kind)
         self._carry(delivery, subscription, draft, mailer)
+        self._untold.mark_told(minor.up_to if draft.has_all_minor else {})
         if draft.trouble:
             self._say(f"For {shown(delivery.target)}: {draft.trouble}")
         return True

@@ -6,6 +6,7 @@ from webmon.detect.sitewide import Findings
 from webmon.diff.edits import Edit
 from webmon.diff.words import swaps
 from webmon.notify.digest import Digest, LeftOut
+from webmon.notify.minor_changes import MinorChanges
 from webmon.report.rows import shortened
 from webmon.stories.story import Story
 
@@ -17,11 +18,14 @@ def length_of(digest: Digest) -> int:
     """Roughly, in characters."""
     report = digest.report
     listed = len(report.stories) + len(report.run.alerts) + len(report.records) + len(report.values)
-    return listed * _A_HEADLINE + sum(_length(story.edits) for story in report.stories)
+    return listed * _A_HEADLINE + sum(_length(story.edits) for story in report.stories) + digest.minor.length
 
 
 def cut_to(digest: Digest, room: int) -> Digest:
     """`room` is in characters, and is kept only roughly. The first story's headline always stays."""
+    # Minor changes that do not fit wait for a later message, or the weekly summary.
+    minor = digest.minor if 4 * digest.minor.length <= room else MinorChanges()
+    room -= minor.length
     report, most = digest.report, max(1, room // (2 * _A_HEADLINE))
     alerts = report.run.alerts[:most]
     kept = report.stories[: max(1, most - len(alerts) // 2)]
@@ -48,7 +52,7 @@ def cut_to(digest: Digest, room: int) -> Digest:
         pages=len(report.records) - len(records),
         alerts=len(report.run.alerts) - len(alerts),
     )
-    return replace(digest, report=short, standing=digest.standing[:most], left_out=left_out, whole=digest)
+    return replace(digest, report=short, minor=minor, standing=digest.standing[:most], left_out=left_out, whole=digest)
 
 
 def _length(edits: list[Edit]) -> int:

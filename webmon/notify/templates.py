@@ -97,7 +97,11 @@ def _context(digest: Digest) -> dict[str, Any]:
     others = [("failure", line) for line in alert_lines(run)] + [("greeting", line) for line in digest.greeting]
     as_stories = [story_as_json(Story(Kind.EDITED, line, run.start)) | {"kind": kind} for kind, line in others]
     rest = [story_as_json(Story(Kind.EDITED, digest.rest, run.start)) | {"kind": "left_out"}] * bool(digest.left_out)
-    return context | {"stories": as_stories + context["stories"] + rest, "text": digest.text()}
+    minor = [
+        story_as_json(Story(Kind.EDITED, f"{line.site}: {line.text}", run.start, why="It was not told at once."))
+        for line in digest.minor.lines
+    ]
+    return context | {"stories": as_stories + context["stories"] + rest + minor, "text": digest.text()}
 
 
 def check_template(template: str, carrier: str) -> None:

@@ -17,6 +17,7 @@ from webmon.notify.targets import ASKED_TO_WAIT, DeliveryError, is_read_by_peopl
 from webmon.store.database import Database
 from webmon.store.editing import editing
 from webmon.store.people.outbox import Delivery, Outbox
+from webmon.store.people.untold import Untold
 from webmon.store.rows import Delivered
 
 _AT_ONCE = 16  # targets
@@ -24,6 +25,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 60, 6 * 3_600  # seconds; it doubles with each atte
 _IN_ORDER_FOR = 3  # attempts, after which a delivery that its target refuses holds up no later one
 _GATHERS_FOR = 600  # seconds that a site's failure may wait for those of the subscriber's other sites
 _SAYS_AGAIN_AFTER = 600  # seconds
+_SUMMARIES_EVERY = 600  # seconds between looks for those that are due
 _TICK = 1.0
 
 
@@ -35,10 +37,13 @@ class DeliveryWorker:
         self._outbox, self._sender = Outbox(database), Sender(database, config, say)
         self._unsaved: dict[int, Delivery] = {}  # by number, as they would be stored
         self._said_at: dict[str, float] = {}
+        self._summaries_at = time.monotonic() + (0 if lasts else _SUMMARIES_EVERY)
         self._guard = threading.Lock()
         self.tally: Counter[Delivered] = Counter()
 
     def deliver(self, due_only: bool = True, only: Collection[str] | None = None) -> None:
+        if only is None:
+            self._queue_summaries()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             for target in self._outbox.waiting_targets(due_only):
                 if only is None or target in only:
@@ -50,6 +55,8 @@ class DeliveryWorker:
         pool = ThreadPoolExecutor(_AT_ONCE)
         while not stop.is_set():
             busy = {target: future for target, future in busy.items() if not future.done()}
+            if time.monotonic() >= self._summaries_at:
+                self._queue_summaries()
             try:
                 for target in set(self._outbox.waiting_targets(due_only=True)) - busy.keys():
                     busy[target] = pool.submit(self._serve, target, due_only=True, gathers=True)
@@ -57,6 +64,13 @@ class DeliveryWorker:
                 self._complain(error)
             stop.wait(_TICK)
         pool.shutdown(cancel_futures=True)
+
+    def _queue_summaries(self) -> None:
+        self._summaries_at = time.monotonic() + _SUMMARIES_EVERY
+        try:
+            Untold(self._database).queue_summaries()
+        except WebmonError as error:
+            self._complain(error)
 
     def _serve(self, target: str, due_only: bool, gathers: bool) -> None:
         try:

@@ -70,6 +70,7 @@ def build_report(history: History, run: Run, detail: bool = True) -> Report:
 
 def story_as_json(story: Story) -> dict[str, Any]:
     return {
+        "id": story.id or None,
         "kind": story.kind.value,
         "headline": story.headline,
         "minor": story.minor,

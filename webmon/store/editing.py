@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from webmon.errors import WebmonError
 from webmon.store.database import Database
 from webmon.store.people.subscriptions import Preferences, Subscription, subscriptions_where
 from webmon.store.rows import Delivered
-from webmon.store.schema import deliveries, sites, subscriptions, watch_ids, watches
+from webmon.store.schema import deliveries, runs, sites, subscriptions, watch_ids, watches
 from webmon.store.sites import create_site, delete_site, find_site, site_key
 from webmon.store.watches.queries import Plan, Watch, ask_for_a_check, watch_of
 
@@ -75,6 +75,7 @@ class Editor:
     def subscribe(self, site_id: int, preferences: Preferences) -> None:
         """The site is checked at once, so that the subscriber is greeted."""
         row = {"id": self._new_id(), "site_id": site_id, "token": secrets.token_hex(16)}
+        row["minor_after"] = self._connection.scalar(select(func.max(runs.c.id))) or 0
         self._connection.execute(insert(subscriptions), row | {"greeted": False, "warned_of": []} | asdict(preferences))
         self.check_now(site_id)
 

@@ -19,9 +19,10 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     false,
+    true,
 )
 
-REVISION = "0009"
+REVISION = "0010"
 
 metadata = MetaData()
 
@@ -271,6 +272,8 @@ subscriptions = Table(
     Column("token", Text, nullable=False, unique=True),
     Column("greeted", Boolean, nullable=False),
     Column("warned_of", Expendable([]), nullable=False),  # the subjects of the site's troubles that it has been told of
+    Column("summary", Boolean, nullable=False, server_default=true()),
+    Column("minor_after", Integer, nullable=False, server_default="0"),  # the last run whose minor changes it has had
 )
 
 # A sent row outlives its subscription and its run, so those are no foreign keys.

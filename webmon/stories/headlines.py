@@ -44,6 +44,17 @@ def headline_of(draft: Draft) -> str:
     return ": ".join(filter(None, (name, _cut(draft.subject, _QUOTED), what)))
 
 
+def in_a_line(edit: Edit) -> str:
+    """One edit with all the words, and the links, that changed."""
+    if not edit.is_pair or (edit.moved and not edit.swaps):
+        return f"{'Moved' if edit.moved else 'Added' if edit.new else 'Removed'}: {' '.join((edit.new or edit.old).split())}"
+    sides = edit.old, edit.new
+    if edit.swaps and max(map(len, sides)) > 2 * _QUOTED:
+        spans = (Span(first.start, last.end) for first, last in zip(edit.swaps[0], edit.swaps[-1], strict=True))
+        sides = _widened(edit.old, next(spans)), _widened(edit.new, next(spans))
+    return "“{}” is now “{}”".format(*(_cut(side, 140) for side in sides))
+
+
 def emptied(notice: list[str]) -> str:
     """Takes the lines that now stand in the place of a page's text."""
     said = [line for line in map(bare, notice) if len(_first_terms(line)) > 2]

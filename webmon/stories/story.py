@@ -35,6 +35,7 @@ class Story:
     lines_left_out: int = 0  # by a message that had no room for them, like the next
     pages_left_out: int = 0
     look: Look | None = None  # of one of its pages, before and after
+    id: str = ""  # once it is stored
 
     @property
     def minor(self) -> bool:

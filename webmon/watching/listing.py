@@ -53,4 +53,5 @@ def preference_terms(preferences: Preferences) -> list[str]:
         *(f"when {each}" for each in preferences.conditions),
         *["its own template"] * bool(preferences.template),
         *["minor changes too"] * preferences.minor,
+        *["no weekly summary"] * (not preferences.summary),
     ]

@@ -31,6 +31,7 @@ COLUMNS = (
     "minor",
     "when",
     "template",
+    "summary",
     "secret",
 )
 _ALIASES = {
@@ -40,7 +41,7 @@ _ALIASES = {
     **{"tz": "timezone", "time_zone": "timezone", "keyword": "keywords", "value": "values", "hook": "hooks"},
     **dict.fromkeys(("condition", "conditions"), "when"),
 }
-_OF_A_SUBSCRIBER = ("paused", "only", "keywords", "minor", "when", "template", "secret")
+_OF_A_SUBSCRIBER = ("paused", "only", "keywords", "minor", "when", "template", "secret", "summary")
 _DELIMITERS = ",;\t|"
 _PREAMBLE = 20  # rows that may stand above the header
 
@@ -55,6 +56,7 @@ def export(watches: list[Watch], subscriptions: Mapping[int, list[Subscription]]
             row["notify"] = row["target"] if with_secrets else shown(row["target"])
             row |= {name: HIDDEN for name in secrets_in(watch.arguments) if not with_secrets}
             row |= {"concurrency": row["concurrency"] or "", "when": row["conditions"]}
+            row["summary"] = "" if row["summary"] else "no"
             writer.writerow({name: _cell(value) for name, value in row.items()})
     return out.getvalue()
 
@@ -142,7 +144,7 @@ def _order(row: dict[str, str], targets: tuple[str, ...]) -> WatchRequest:
         preferences["template"] = "\n".join(row["template"].splitlines())
     for name in {"depth", "concurrency"} & row.keys():
         preferences[name] = min(10**6, whole_number(name, re.sub(r"[.,]0{1,2}$", "", row[name])))
-    preferences |= {name: flag(name, row[name]) for name in ("paused", "minor") if name in row}
+    preferences |= {name: flag(name, row[name]) for name in ("paused", "minor", "summary") if name in row}
     arguments = {"start": row.get("url", ""), **{name: row[name] for name in _SITE if name in row}}
     if "scope" in arguments:
         arguments["scope"] = arguments["scope"].lower()

@@ -94,6 +94,7 @@ class WatchChange(Reading):
     when: list[str] | None = Field(None, description="Conditions, such as: price < 100")
     template: str | None = None
     minor: bool | None = None
+    summary: bool | None = None
     paused: bool | None = None
 
 
@@ -126,7 +127,7 @@ def _watch(watch: Watch, subscription: Subscription | None) -> Json:
     }
     own = {"id": (subscription or watch).id, "watch": watch.id, "site": watch.site_id, "url": watch.start}
     own |= {"public": watch.public, "due_at": watch.due_at, "notify": shown(wishes.target), "when": wishes.conditions}
-    own |= {name: getattr(wishes, name) for name in ("only", "keywords", "minor", "template")}
+    own |= {name: getattr(wishes, name) for name in ("only", "keywords", "minor", "summary", "template")}
     both = {"depth": wishes.depth or watch.plan.depth, "paused": wishes.paused or watch.plan.paused}
     return own | vars(watch.plan) | both | {"watch_paused": watch.plan.paused, "values": [], "hooks": []} | arguments
 

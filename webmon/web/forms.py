@@ -47,11 +47,11 @@ Fields = Annotated[dict[str, str], Depends(_fields)]
 
 def filled(*sources: Mapping[str, Any]) -> dict[str, Any]:
     """With `was`, by which a form that is sent back shows what was changed in it."""
-    known = (*LABELS, *SWITCHES, "name", "every", "timezone", "depth", "minor", "template")
+    known = (*LABELS, *SWITCHES, "name", "every", "timezone", "depth", "minor", "summary", "template")
     values = {name: value for source in sources for name, value in source.items() if name in known}
     values = {name: value for name, value in values.items() if name not in (*SECRETS, *secrets_in(values))}
     shown = {name: "\n".join(value) if isinstance(value, list | tuple) else value for name, value in values.items()}
-    return shown | {"was": json.dumps(values)}
+    return shown | {"no_summary": values.get("summary") is False, "was": json.dumps(values)}
 
 
 def arguments_in(form: Mapping[str, str]) -> dict[str, Any]:
@@ -99,7 +99,8 @@ def wishes_in(form: Mapping[str, str]) -> dict[str, Any]:
     if "keywords" not in form:
         return {}
     lists = {name: [line.strip() for line in form.get(name, "").splitlines() if line.strip()] for name in _WISH_LISTS}
-    return {**lists, "minor": "minor" in form, "template": "\n".join(form.get("template", "").strip().splitlines())}
+    switches = {"minor": "minor" in form, "summary": "no_summary" not in form}
+    return {**lists, **switches, "template": "\n".join(form.get("template", "").strip().splitlines())}
 
 
 def changes_in(form: Mapping[str, str], given: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reads what past runs stored."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, bindparam, func, select, update
@@ -35,7 +35,6 @@ from webmon.stories.story import Story
 _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
     runs.join(sites)
 )
-_MOST_RECALLED = 200  # runs
 _TOLD_SECTIONS = tuple(map(int, (Section.NEW, Section.CHANGED, Section.RESTLESS, Section.GONE)))
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
 _FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
@@ -89,7 +88,11 @@ class History:
                 yield record_of_row(row, detail)
 
     def stories(self, run: Run | RunLine, offset: int = 0, limit: int | None = None) -> list[Story]:
-        """The news comes first."""
+        """The news comes first. A run's number is never used again, nor are its stories told anew, so their ids last."""
+        found = enumerate(self._stories(run, offset, limit), offset + 1)
+        return [replace(story, id=f"{run.id}-{number}") for number, story in found]
+
+    def _stories(self, run: Run | RunLine, offset: int, limit: int | None) -> list[Story]:
         if (run.baseline and not run.news) or run.outcome != Outcome.FINISHED or run.news == run.minor == 0:
             return []
         if run.news is None:
@@ -117,13 +120,6 @@ class History:
                         0 if rows else offset - connection.execute(select(func.count()).where(*listed)).scalar_one()
                     )
         return (found + sitewide_stories(findings)[offset:])[:limit]
-
-    def minor_stories_between(self, site_id: int, after: int, before: int) -> list[Story]:
-        """Of the latest runs between two others."""
-        between = _RUNS.where(runs.c.site_id == site_id, runs.c.id > after, runs.c.id < before, runs.c.minor > 0)
-        with self._database.reading() as connection:
-            rows = connection.execute(between.order_by(runs.c.id.desc()).limit(_MOST_RECALLED)).all()
-        return [story for row in rows for story in self.stories(Run(**row._asdict()), offset=row.news)]
 
     def value_changes(self, run: Run) -> list[ValueChange]:
         return Readings(self._database).of_run(run.site_id, run.id) if run.outcome == Outcome.FINISHED else []

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 from webmon.detect.pages import Change
 from webmon.store.database import Database
 from webmon.store.history.bodies import drop_unused_bodies
+from webmon.store.people.untold import awaits_a_summary
 from webmon.store.rows import Delivered, Outcome
 from webmon.store.schema import changes, deliveries, hosts, passages, readings, runs, sites, stories, versions
 
@@ -49,12 +50,12 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
     ours = runs.c.site_id == site_id
     latest = connection.scalar(select(func.max(runs.c.id)).where(ours, runs.c.outcome == Outcome.FINISHED))
     latest = latest or connection.scalar(select(func.max(runs.c.id)).where(ours)) or 0
-    # A run whose record or delivery is still to go out keeps all that it needs.
+    # A run whose record, delivery or summary is still to go out keeps all that it needs.
     old = select(runs.c.id).where(ours, runs.c.id < latest, runs.c.started_at < before, ~runs.c.record_due)
     undelivered = select(deliveries.c.run_id).where(
         deliveries.c.state != Delivered.SENT, deliveries.c.run_id.is_not(None)
     )
-    old = old.where(runs.c.outcome != Outcome.RUNNING, runs.c.id.not_in(undelivered))
+    old = old.where(runs.c.outcome != Outcome.RUNNING, runs.c.id.not_in(undelivered), ~awaits_a_summary())
     pruned.runs += connection.scalars(old.where(~runs.c.pruned))
     later = versions.alias()
 

@@ -124,11 +124,6 @@ class Outbox:
         with self._database.reading() as connection:
             return [Delivery(*row) for row in connection.execute(wanted.offset(offset).limit(limit))]
 
-    def last_run_told(self, subscription_id: int) -> int:
-        told = (deliveries.c.subscription_id == subscription_id, deliveries.c.state == Delivered.SENT)
-        with self._database.reading() as connection:
-            return connection.scalar(select(func.max(deliveries.c.run_id)).where(*told)) or 0
-
     def retry(self, delivery_id: str) -> bool:
         """With the earlier ones to its target, which keep their order. False if it is unknown, or has been sent."""
         delivery = self.by_id(delivery_id)

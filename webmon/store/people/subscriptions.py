@@ -20,6 +20,7 @@ class Preferences:
     conditions: list[str] = field(default_factory=list)
     template: str = ""
     secret: str = ""  # signs a webhook
+    summary: bool = True  # gets the minor changes of a week with no other message
 
 
 @dataclass(frozen=True)
