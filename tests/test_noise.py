@@ -111,7 +111,6 @@ NOISE = {
     "age-arabic": lambda a, v: ["قبل يومين", "قبل 6 أيام"][v],
     "age-to-date": lambda a, v: ["Posted 6 days ago", "Posted Jun 4, 2025"][v],
     "age-marked-up": lambda a, v: f"Last commit <time datetime=2025-06-08>{2 + 4 * v} days</time>",
-    "ages-in-a-table": lambda a, v: f"<table><tr><td>Fix<td>{1 + 4 * v} days<tr><td>Add<td>{8 + 4 * v} days</table>",
     "ages-passing-down": lambda a, v: "".join(
         f"<p>{w}<p>{2 + 4 * n + 4 * v} days ago" for n, w in enumerate(WORDS[:4])
     ),
@@ -144,7 +143,7 @@ NOISE = {
         "<div>Open\n<i>\ndaily\n</i>\n. Come in</div>",
     ][v],
     "ages-with-decimals": lambda a, v: (
-        f"<table><tr><td>Fix<td>{['3.0 days', '7.5 days'][v]}<tr><td>Add<td>{['27.4 hours', '5.6 days'][v]}</table>"
+        f"<table><tr><td>Fix<td>{['3.0 days', '7.5 days'][v]} ago<tr><td>Add<td>{['27.4 hours', '5.6 days'][v]} ago"
     ),
     "age-with-a-comma": lambda a, v: ["vor 1,5 Tagen", "vor 6,0 Tagen"][v],
     "captcha-in-characters": lambda a, v: (
@@ -338,10 +337,13 @@ def test_coincidence_is_not_evidence_until_a_place_has_the_habit(site, webmon):
     visit(site, webmon, hourly, 0, nine)
     assert visit(site, webmon, hourly, 0, nine + HOUR).remarks == {"/opens": "changed"}
 
-    daily = {"day": lambda a, v: f"Deadline {at(a):%d %B %Y}"}
-    visit(site, webmon, daily, 0, FIRST)
-    assert visit(site, webmon, daily, 0, FIRST + DAY)["/day"]["change"] == "changed"
-    assert visit(site, webmon, daily, 0, FIRST + 2 * DAY)["/day"]["change"] == "unchanged"
+    daily = {
+        "alone": lambda a, v: f"{at(a):%d %B %Y}",
+        "length": lambda a, v: f"<table><tr><td>Fix<td>{1 + v} days<tr><td>Add<td>{8 + v} days</table>",
+        "sentence": lambda a, v: f"Deadline {at(a):%d %B %Y}",
+    }
+    changed = [sorted(visit(site, webmon, daily, day, FIRST + day * DAY).remarks) for day in range(5)]
+    assert changed[1:] == [["/alone", "/length", "/sentence"], ["/sentence"], ["/sentence"], []]
 
 
 def test_a_date_that_follows_the_clock_across_the_site_is_noise_at_once(site, webmon):

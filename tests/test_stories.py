@@ -4,7 +4,7 @@ import pytest
 from told import ORIGIN, Redirect, each_run, news, shown, stories
 
 from webmon.stories.addresses import is_same_thing
-from webmon.stories.rules import draws, flips, minor
+from webmon.stories.rules import draws, minor, restless
 
 TEXTS = {
     "/": "<h1>Welcome</h1><p>We grow apples, pears and plums on the slope above the old mill.</p>",
@@ -38,9 +38,9 @@ def each_value(frame, slot, markup, values):
 NOTICE = "<div><p>Wir setzen Cookies ein, um Besuche zu zählen.</p><button>Gut</button></div>"
 MINOR = {
     "logo version": ("head", '<img alt="Logo" src="/logo.svg?rev=@">', ("7", "8"), minor.SAME_THING),
-    "other logo": ("head", '<img alt="Logo" src="/@.svg">', ("summer", "winter"), minor.ADDRESSES),
-    "footer link": ("foot", '<p><a href="https://@.test/">Friends</a></p>', ("one", "two"), minor.ADDRESSES),
-    "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.ADDRESSES),
+    "menu item": ("menu", f"<nav>{MENU}@</nav>", ("", '<p><a href="https://a.test/">Shop</a></p>'), minor.MENU_ITEM),
+    "menu label": ("menu", f"<nav>{MENU.replace('Visits', '@')}</nav>", ("Visits", "Come and see"), minor.MENU_ITEM),
+    "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.NO_WORDS),
     "unnamed notice": ("end", "@", ("", NOTICE), minor.CONSENT),
     "notice with links": (
         "end",
@@ -48,13 +48,18 @@ MINOR = {
         ("", NOTICE.replace("<button>", '<a href="#">').replace("</button>", "</a>")),
         minor.CONSENT,
     ),
-    "named notice": ("end", '<div class="cookie-bar"><p>@ use cookies.</p></div>', ("We", "They"), minor.CONSENT),
+    "named notice": (
+        "end",
+        '<div class="cookie-bar"><p>@ use cookies.</p><button>Accept</button></div>',
+        ("We", "They"),
+        minor.CONSENT,
+    ),
     "robot check": ("end", "@", ("", '<iframe src="https://x.test/recaptcha/a"></iframe>'), minor.CONSENT),
     "version": ("foot", "<p>© Orchard 2025 · @</p>", ("2.0.9", "2.1.0"), minor.BUILD_STAMP),
     "commit": ("foot", "<p>Revision @</p>", ("3f2a1b9", "c41d07e"), minor.BUILD_STAMP),
     "day of the build": ("foot", "<p>Last updated on @.</p>", ("May 3, 2025", "June 14, 2025"), minor.BUILD_STAMP),
     "year": ("foot", "<p>© @ Orchard</p>", ("2025", "2026"), minor.BUILD_STAMP),
-    "stray mark": ("end", "@", ("", "<div>'></div>"), minor.STRAY_MARK),
+    "stray mark": ("end", "@", ("", "<div>'></div>"), minor.NO_WORDS),
     "capitals in a menu": ("foot", "<p>Our @</p>", ("Story", "story"), minor.TYPOGRAPHY),
     "quotes": ("own", "<p>Say @ at the gate.</p>", ('"orchard"', "«orchard»"), minor.TYPOGRAPHY),
     "dash": ("own", "<p>Open 9@17</p>", ("-", "–"), minor.TYPOGRAPHY),
@@ -62,6 +67,15 @@ MINOR = {
     "anchor": ("own", '<p><a href="#@">Below</a></p>', ("_Toc48211", "_Toc59377"), minor.SAME_THING),
 }
 NEWS = {
+    "other logo": ("head", '<img alt="Logo" src="/@.svg">', ("summer", "winter"), "sitewide"),
+    "another payee": ("foot", '<p><a href="https://@.test/">Pay your bill</a></p>', ("one", "two"), "sitewide"),
+    "a menu's link": ("menu", MENU.replace("/work", "https://@.test/"), ("jobs", "agency"), "sitewide"),
+    "a notice with no choice": (
+        "end",
+        '<div class="gdpr-notice"><p>We keep your personal data for @ years.</p><button>Close</button></div>',
+        ("two", "ten"),
+        "sitewide",
+    ),
     "phone": ("foot", "<p>© Orchard · @</p>", ("01.23.45.67.89", "01.23.45.67.80"), "sitewide"),
     "notice": ("head", "@", ("", "<p>Shut today for frost.</p>"), "sitewide"),
     "release": ("foot", "<p>Latest version @</p>", ("3.2.1", "3.2.2"), "sitewide"),
@@ -134,7 +148,8 @@ def test_news(frame, name):
         ("/up/tree-300x200.jpg", "/up/tree-1024x768.jpg?w=9", True),
         ("/_next/image?url=%2Ftree.png&w=640", "/_next/image?url=%2Ftree.png&w=828", True),
         ("/v1699/w_300,h_200/tree.png", "/v1701/w_600,h_400/tree.png", True),
-        ("/terms.pdf?v=2", "https://files.test/terms.pdf?v=3", True),
+        ("/terms.pdf", "https://files.test/terms.pdf", True),
+        ("/terms.pdf?v=2", "/terms.pdf?v=3", False),
         ("http://www.friend.test/shop", "https://friend.test/shop/", True),
         ("https://out.test/?u=https://a.test/&h=AT0kq3Zr8", "https://out.test/?u=https://a.test/&h=AT2Xc9RtW", True),
         ("/get?id=4&token=a1b2c3d4e5f6a7", "/get?id=4&token=f6e5d4c3b2a1f0", True),
@@ -161,9 +176,10 @@ def test_the_same_thing_at_another_address(old, new, is_same):
 
 
 @frames
-def test_a_block_that_keeps_coming_and_going_is_told_once_but_stock_every_time(frame):
+def test_a_block_that_keeps_coming_and_going_is_told_three_times_but_stock_every_time(frame):
     runs = each_value(frame, "foot", "@", ["", "<p>Can we help?</p>"] * 3)
-    assert [story.why for told in runs for story in told] == ["", *[flips.COMES_AND_GOES] * 4]
+    assert [story.why for told in runs for story in told] == ["", "", "", *[restless.RESTLESS] * 2]
+    assert [story.cause for told in runs[:3] for story in told] == ["", "", restless.FROM_NOW_ON]
     stocked = {path: text + "<p>In stock</p>" for path, text in TEXTS.items()}
     sold_out = stocked | {"/prices": TEXTS["/prices"] + "<p>Sold out</p>"}
     for states in ((stocked, sold_out), (stocked, stocked | {"/prices": TEXTS["/prices"]})):
@@ -172,9 +188,25 @@ def test_a_block_that_keeps_coming_and_going_is_told_once_but_stock_every_time(f
 
 
 def test_a_correction_is_told_and_so_is_a_notice_that_is_back_after_long():
-    assert [len(news(told)) for told in each_value("marked", "foot", "<p>Call @</p>", "ABABA")] == [1, 1, 0, 0]
+    assert [len(news(told)) for told in each_value("marked", "foot", "<p>Call @</p>", "ABABA")] == [1, 1, 1, 0]
     states = [site(head="<p>Shut today</p>" * (run in (1, 20)), own=f"<p>Day {run}</p>") for run in range(21)]
     assert ("sitewide", "") in news(each_run(*states)[-1])
+
+
+@pytest.mark.parametrize(("changes", "is_told"), [(4, True), (5, False)])
+def test_a_place_that_comes_to_rest_is_news_unless_it_is_as_last_told(changes, is_told):
+    values = [("", "<p>Recall of our cider</p>")[run % 2] for run in range(changes + 1)]
+    runs = each_value("marked", "head", "@", values + values[-1:] * 8)[changes:]
+    assert [(story.cause, shown([story])) for told in runs for story in told] == [
+        (restless.AT_REST, "Recall of our cider")
+    ] * is_told
+
+
+def test_a_link_in_the_content_that_never_rests_is_told_three_times_but_new_words_always():
+    drawn = each_value("marked", "own", '<p><a href="https://@.test/">Our partner</a></p>', "abcdef")
+    assert [len(news(told)) for told in drawn] == [1, 1, 1, 0, 0]
+    typed = each_value("marked", "own", '<p><a href="https://@.test/">Partner @</a></p>', "abcdef")
+    assert [len(news(told)) for told in typed] == [1] * 5
 
 
 def test_what_select_picks_is_never_minor():
@@ -201,7 +233,8 @@ def test_footer_links_to_the_sites_own_pages_are_one_story(frame):
         )
 
     new = {path: site(frame, foot=footer(path))[path] for path in TEXTS}
-    assert news(stories(site(frame), new)) == [("sitewide", "")]
+    (story,) = stories(site(frame), new)
+    assert (story.kind, len(story.pages)) == ("sitewide", 4)
 
 
 POST = "<h1>Frost warning</h1><p>Cover the young pears tonight, since it will be four below zero by morning.</p>"
@@ -328,6 +361,27 @@ def test_links_drawn_anew_are_minor_but_one_that_leaves_every_list_is_news():
     assert len(news(told)) == 1 and "/n1" in shown(told)
 
 
+@frames
+def test_a_footer_whose_every_line_is_new_is_no_redesign(frame):
+    lines = ("Mill Yard", "Nether Orchard", "Call 555 0100"), ("Dock House", "Port Quince", "Ring 555 0177")
+    told = stories(*(site(frame, foot="".join(f"<p>{line}</p>" for line in each)) for each in lines))
+    assert news(told) == [("sitewide", "")] and "Port Quince" in shown(told)
+
+
+def test_a_correction_leads_and_counts_in_the_same_line_are_one_story():
+    def paper(run):
+        texts = {
+            f"/{n}": f"<h1>Row {n}</h1><p>Row {n} was planted by {n + 3} of us last May.</p><p>{n + 2 + run} comments</p>"
+            for n in range(6)
+        }
+        return site(
+            texts=TEXTS | texts | {"/work": TEXTS["/work"].replace("can find", ("can find", "cannot find")[run])}
+        )
+
+    first, counts = stories(paper(0), paper(1))
+    assert "cannot" in first.headline and (counts.kind, len(counts.pages), len(counts.edits)) == ("sitewide", 6, 6)
+
+
 def test_a_redesign_is_one_story_and_hides_no_edit():
     def redesigned(text):
         menu = "".join(f'<li><a href="{path}">Go to {path[1:]}</a>' for path in list(TEXTS)[1:])
@@ -339,8 +393,8 @@ def test_a_redesign_is_one_story_and_hides_no_edit():
     }
     told = stories(site(), {path: redesigned(text) for path, text in texts.items()})
     assert [story.headline for story in told] == [
-        "Prices: “24 euros” is now “26 euros”",
         "Visits: “is open” is now “is not open”",
+        "Prices: “24 euros” is now “26 euros”",
         "The site has a new design, on 4 pages",
     ]
 

@@ -173,7 +173,7 @@ def manual(names, version):
 def test_a_new_chapter_and_version_are_not_told_page_by_page():
     told = stories(manual(NAMES[1:], "1.8"), manual(NAMES, "1.9"))
     assert news(told) == [("new", "/ash"), ("sitewide", "")]
-    assert "2.2. The beech" in shown(told[:1]) and "The elm of 1.9 grows well." in shown(told[1:])
+    assert "2.2. The beech" in shown(told[1:]) and "The elm of 1.9 grows well." in shown(told[:1])
 
 
 def test_an_index_gains_a_letter_and_fills_its_columns_anew():

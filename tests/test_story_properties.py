@@ -1,6 +1,7 @@
-"""One event, random noise in the furniture and one unrelated edit are always exactly two stories."""
+"""One event, random noise in the furniture and one unrelated edit are exactly two stories, and no edit is lost."""
 
 import os
+import re
 
 import pytest
 from made_site import MadeSite
@@ -74,6 +75,30 @@ def test_an_event_and_an_unrelated_edit_are_two_stories(seed):
     _, told, right, words = happen(seed)
     assert words in shown(told)
     assert news(told) == right
+
+
+class FewWords(MadeSite):
+    """Whatever is written on one page, other pages have its words too."""
+
+    def words(self, count):
+        return " ".join(self.chance.choices("red old pear tree sold not now the our wall".split(), k=count))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_edit_is_shown_though_all_its_words_stand_in_the_event_too(seed):
+    site = FewWords(seed)
+    old = site.pages()
+    site.chance.choice([publish, delete, edit, retitle, refile, move])(site, site.chance.choice(site.posts))
+    new = site.pages()
+    path = site.chance.choice(sorted(each for each in old.keys() & new.keys() if each not in site.redirects))
+    word = site.chance.choice([*re.finditer(r"<p>(?:\w+ ){5}", new[path])] or [None])
+    if word:
+        planted = f"{word[0][3:]}{site.words(3)}"
+        new[path] = f"{new[path][: word.start()]}<p>{planted} {new[path][word.end() :]}"
+    else:
+        site.notes[path] = f"<p>{(planted := site.words(8))}</p>"
+        new = site.pages()
+    assert planted in shown(stories(old, new))
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

@@ -127,6 +127,25 @@ def test_junk_is_an_error_first_and_a_change_if_it_stays(site, webmon):
     assert webmon.crawl(site.url()).remarks == {"/r2": "changed"}
 
 
+def test_what_stands_in_for_a_site_is_quoted(site, webmon):
+    site.pages = rows()
+    webmon.crawl(site.url())
+    site.pages, site.otherwise = {"/robots.txt": text("")}, page("<p>The orchard has been sold.</p>")
+    assert "The orchard has been sold." in webmon.crawl(site.url(), status=1).said
+
+
+@pytest.mark.parametrize(
+    ("left", "verdict"), [("This tree is no longer for sale.", "changed"), ("Something went wrong, we fear.", "error")]
+)
+def test_a_sentence_under_a_pages_own_heading_is_a_notice_unless_it_speaks_of_a_failure(site, webmon, left, verdict):
+    head = "<title>The quince</title><h1>The quince</h1>"
+    site.pages = {"/": page("<p>Our trees</p>", "/quince"), "/quince": head + "<p>It likes a warm wall.</p>" * 60}
+    webmon.crawl(site.url())
+    site.pages["/quince"] = f"{head}<p>{left}</p>"
+    item = webmon.crawl(site.url())["/quince"]
+    assert item["change"] == verdict and left in str(item)
+
+
 def test_a_lone_page_that_collapses(site, webmon):
     site.pages["/"] = page("<p>Open every day from March to October.</p>")
     webmon.crawl(site.url())

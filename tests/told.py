@@ -48,10 +48,10 @@ class TwoStates:
 
 def each_run(*states, **filters):
     """The stories of each state after the first."""
-    flips, runs = {}, []
+    restless, runs = {}, []
     for number, (old, new) in enumerate(pairwise(states), 2):
-        told = tell(TwoStates(old, new, Filters(**filters)), flips, number)
-        flips = told.flips
+        told = tell(TwoStates(old, new, Filters(**filters)), restless, number)
+        restless = told.restless
         runs.append(told.stories)
     return runs
 

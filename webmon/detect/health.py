@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from webmon.content.challenge import SIGNED_OUT
-from webmon.detect.outage import has_collapsed
+from webmon.detect.outage import has_collapsed, what_it_says
 from webmon.detect.pages import Page, State
 from webmon.detect.sitewide import SITEWIDE_PAGES, Tally
 from webmon.diff.places import Signer
@@ -33,6 +33,7 @@ class SiteHealth:
         self._front: dict[str, _FrontPage] = {}
         self._any_unchanged = False
         self._known_pages = 0
+        self._in_its_place = ""  # what the start page now says
         self._were: dict[str, tuple[str, ...]] = {}  # by fingerprint: some of what those pages were before
         self._copies: Counter[str] = Counter()
         self._targets: dict[
@@ -47,6 +48,8 @@ class SiteHealth:
         failure = sample.error
         marks: tuple[str, ...] = ()
         if difference and difference.edits:
+            if visit.is_start:
+                self._in_its_place = what_it_says(difference.old, difference.new)
             signer = Signer(visit.url, difference.new.title)
             self.tally.add(signer, sift_by_rules(difference.edits, difference.marks, ()).edits)
             self._dates.update(set(self._date_keys(page).values()))
@@ -91,7 +94,8 @@ class SiteHealth:
 
     def conclude(self) -> None:
         """Decides whether the site is down, once every page has been added."""
-        self.why_down = self._why_down()
+        why = self._why_down()
+        self.why_down = why and why + self._in_its_place
 
     def _why_down(self) -> str:
         starts = [each for each in self._front.values() if each.is_start]

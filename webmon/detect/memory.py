@@ -62,7 +62,7 @@ class SiteMemory:
     language: str | None = None  # an Accept-Language that it must keep
     fresh: list[list[str]] = field(default_factory=list)  # the path and name of each fresh parameter
     unread: list[str] = field(default_factory=list)  # addresses that have failed ever since the baseline
-    flips: dict[str, list[int]] = field(default_factory=dict)  # the lines of furniture that came or went lately
+    restless: dict[str, list[Any]] = field(default_factory=dict)  # the places that have changed lately
     variants: dict[str, list[int]] = field(default_factory=dict)  # the wordings that it serves at random
     values: dict[str, str] | None = None  # the selector of each value whose history has been filled in
 

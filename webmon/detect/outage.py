@@ -16,6 +16,10 @@ from webmon.diff.words import has_digit, prose, skeleton
 _COLLAPSES = ((200, 0.3), (1000, 0.1))
 _LEAST_SENTENCE = 4  # words
 _LEAST_HOLLOWED = 600  # characters of its own
+_LONGEST_QUOTE = 300  # characters
+_A_FAILURE = re.compile(
+    r"error|went wrong|unavailable|try again|maintenance|not be loaded|loading|fehler|erreur|wartung", re.IGNORECASE
+)
 _ANY_CODE = re.compile(r"\b[A-Za-z]*\d\w*|\b[a-f]{6,}\b")
 _HEX_WORD = re.compile(r"[a-f](?<!\w.)[a-f]{5,}\b")
 _END_TAG = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)
@@ -44,6 +48,22 @@ def is_hollow(old: Document, new: Document, template: set[str]) -> bool:
         return False
     was, now = (Document([line for line in side.page_lines if line not in template]) for side in (old, new))
     return was.size >= _LEAST_HOLLOWED and now.size <= _COLLAPSES[0][0] and now.size < was.size * _COLLAPSES[1][1]
+
+
+def is_a_notice(old: Document, new: Document) -> bool:
+    """Whether what is left of a page is a sentence that someone wrote under its own title and heading."""
+    heading = [line for line, rank in old.headings.items() if rank <= 2 and line in old.title]
+    fresh = [line for line in new.page_lines if line not in old.page_lines]
+    is_a_sentence = any(len(prose(line)) >= _LEAST_SENTENCE for line in fresh)
+    is_kept = old.title == new.title and any(line in new.headings for line in heading)
+    return is_kept and is_a_sentence and not _A_FAILURE.search(" ".join(fresh))
+
+
+def what_it_says(old: Document, new: Document) -> str:
+    """Quotes whatever stands in for a page, since it may be the news itself."""
+    had = set(old.page_lines)
+    said = " ".join(TARGET.sub("", line).strip() for line in new.page_lines[:200] if line not in had).strip()
+    return said and f" (“{said if len(said) <= _LONGEST_QUOTE else said[:_LONGEST_QUOTE] + '…'}”)"
 
 
 def has_an_end_tag(body: bytes) -> bool:

@@ -16,10 +16,12 @@ from webmon.detect.outage import (
     fingerprints,
     has_an_end_tag,
     has_collapsed,
+    is_a_notice,
     is_hollow,
     is_mostly_kept,
     lacks_its_tail,
     loses_a_line,
+    what_it_says,
 )
 from webmon.detect.outside import LiveSite, Redirects
 from webmon.detect.page_values import value_name
@@ -126,7 +128,9 @@ class Judge:
         if is_captcha_in_place_of(old, sample.capture, new):
             return _error(sample, CHALLENGE)
         junk = ""
-        if has_collapsed(old, new) or (not visit.is_start and self._is_hollow(difference)):
+        if (has_collapsed(old, new) or (not visit.is_start and self._is_hollow(difference))) and not is_a_notice(
+            old, new
+        ):
             junk = "the page has next to nothing on it"
         elif self._health.is_shared(difference.fingerprints[0]):
             junk = "several pages give this same page"
@@ -138,7 +142,7 @@ class Judge:
         elif old.selected and new.selected is False:
             return _error(sample, f"select no longer matches: {', '.join(self._reader.filters.select)}")
         if junk and not visit.known.suspect:
-            return _error(sample, f"{junk}; it counts as changed if it stays so", suspect=True)
+            return _error(sample, f"{junk}{what_it_says(old, new)}; it counts as changed if it stays so", suspect=True)
         return None
 
     def _breaks_off(self, known: PageState, sample: Sample, difference: Difference) -> bool:

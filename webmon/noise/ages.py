@@ -71,7 +71,7 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
 def _doubt(was: _Age, now: _Age, line: str, visits: Visits) -> Doubt:
     close = visits.elapsed >= (now.seconds - was.seconds) / 2
     if not was.past:
-        return Doubt.LONE_LENGTH if close and _stands_alone(line, now.span) else Doubt.LENGTH
+        return Doubt.LENGTH
     if was.stamped or _stands_alone(line, now.span) or _TIME_FOLLOWS.match(line, now.span.end):
         return Doubt.NONE
     # In a sentence, "this week" to "last week", or "10 years ago" to "11 years ago", may have been typed.

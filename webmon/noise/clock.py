@@ -1,16 +1,18 @@
 """Noise by the visit's own clock: the old value was the old visit's time, and the new one is this one's."""
 
+import re
 from datetime import UTC, date, datetime
 from itertools import product
 
-from webmon.diff.words import Span, Swap
+from webmon.diff.words import Span, Swap, has_digit, prose
 from webmon.noise.dates import Dates, Time, is_two_numbers, stamps, times
 from webmon.noise.rule import Doubt, Evidence, Mark, Rule, Visits
-from webmon.noise.vocabulary import load_vocabulary
+from webmon.noise.vocabulary import SECONDS, load_vocabulary, plain
 
 _ZONES = range(-12 * 3600, 14 * 3600 + 1, 900)
 _LAG = 120  # seconds by which a page may be older than its Date header
 _LEAD = 10
+_APART = re.compile(r"[|·•]|<[^<>]*>")
 _NEAR = 12  # characters between a date and its time
 
 REASON = "the time of the visit"
@@ -41,7 +43,7 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
         old_spans = old_dates.spelling(old_day)
         for was, now in zip(old_spans, new_dates.spelling(new_day) if old_spans else (), strict=False):
             swap, by_chance = Swap(was, now), (new_day - old_day).days <= 1 or is_two_numbers(now.of(new))
-            doubt = Doubt.DATE if by_chance else Doubt.NONE
+            doubt = Doubt.WRITTEN_DATE if _is_in_a_sentence(new, now) else Doubt.DATE if by_chance else Doubt.NONE
             for clock in clocks:
                 then, shown, zones = clock
                 if _beside(now, shown.span) and any(_days(visits, zone) == (old_day, new_day) for zone in zones):
@@ -56,6 +58,18 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
             Mark(swap, REASON, Doubt.TIME, zones[0]) if then.is_round and shown.is_round else Mark(swap, REASON)
         )
     return marks
+
+
+def _is_in_a_sentence(line: str, date: Span) -> bool:
+    """Whether it has words beside it, in its cell, and none of them is one for today."""
+    before, after = _APART.split(line[: date.start])[-1], _APART.split(line[date.end :])[0]
+    vocabulary, words = load_vocabulary(), prose(f"{before} {after}".lower())
+    says_today = any(
+        (unit, count) == (SECONDS["day"], 0)
+        for word in words
+        for _, unit, count in vocabulary.phrases.get(plain(word), ())
+    )
+    return not (says_today or vocabulary.words.issuperset(word for word in words if not has_digit(word)))
 
 
 def _in_turn(old: list[Time], new: list[Time]) -> list[tuple[Time, Time]]:

@@ -14,7 +14,7 @@ class Doubt(StrEnum):
     DATE = "date"
     TIME = "time"
     LENGTH = "length"  # of time, such as "14 days", which does not say "ago"
-    LONE_LENGTH = "lone length"  # the same, alone in its cell, and grown by close to the time that passed
+    WRITTEN_DATE = "written date"  # in a sentence, where someone may well put the day of a visit
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ ASKED_AGAIN = "differs on every request"
 _REACH = 80  # characters around a difference in which a date or an age is looked for
 _LONGEST_WINDOW = 600  # a longer stretch of differences is a rewrite
 _MOST_WINDOWS = 2_000  # in a page; further differences are reported unexamined
+_WRITTEN = 3  # times that a date in a sentence is news, though it follows the clock
 _SHOWN = 200  # characters of a value that was set aside
 
 
@@ -119,26 +120,24 @@ def _touch(one: Swap, other: Swap) -> bool:
 
 def habit(edit: Edit, mark: Mark) -> str:
     """Names a kind of doubtful value in a place. A page remembers these, to trust them the next time."""
-    kind = Doubt.LENGTH if mark.doubt is Doubt.LONE_LENGTH else mark.doubt
-    return f"{kind}{'' if mark.zone is None else mark.zone}:{place(edit, mark.swap.new)}"
+    return f"{mark.doubt}{'' if mark.zone is None else mark.zone}:{place(edit, mark.swap.new)}"
+
+
+def _habits(edit: Edit, mark: Mark) -> list[str]:
+    """One for each time that it must have happened."""
+    return [habit(edit, mark) + "+" * times for times in range(_WRITTEN if mark.doubt is Doubt.WRITTEN_DATE else 1)]
 
 
 def sift_by_rules(edits: list[Edit], marks: list[list[Mark]], trusted: Collection[str]) -> Sifted:
     """A mark that chance could explain counts only if its `habit` is `trusted`."""
     sifted = Sifted()
-    lone = {
-        (mark.swap.old.of(edit.old), mark.swap.new.of(edit.new))
-        for edit, found in zip(edits, marks, strict=True)
-        for mark in found
-        if mark.doubt is Doubt.LONE_LENGTH
-    }
     for edit, found in zip(edits, marks, strict=True):
-        sifted.habits |= {habit(edit, mark) for mark in found if mark.doubt}
-        sure = [
-            mark
-            for mark in found
-            if not mark.doubt or habit(edit, mark) in trusted or (mark.doubt is Doubt.LONE_LENGTH and len(lone) > 1)
-        ]
+        sure = []
+        for mark in found:
+            habits = _habits(edit, mark) if mark.doubt else []
+            lacking = [name for name in habits if name not in trusted]
+            sifted.habits.update(lacking[:1] or habits)
+            sure += [] if lacking else [mark]
         if sure:
             sifted.noise += (_noise(edit, mark.swap, mark.reason) for mark in sure)
             edit = replace(edit, swaps=_beyond(edit, [mark.swap for mark in sure]))

@@ -1,7 +1,7 @@
 """Noise by two wordings that a site serves at random, from two servers or as a trial, once both have been seen."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from webmon.content.blocks import TARGET
@@ -26,9 +26,13 @@ class Variants:
 
     def learn(self, url: str, edits: list[Edit], takes: list[list[str]]) -> None:
         """Takes the edits that the first answer showed. One that a later answer takes back is a pair of wordings."""
-        later = [set(lines) for lines in takes[1:]]
+        first, *later = map(Counter, takes)
         for edit in edits:
-            is_taken_back = any(edit.new not in lines and (not edit.old or edit.old in lines) for lines in later)
+            is_taken_back = any(
+                (not edit.new or lines[edit.new] < first[edit.new])
+                and (not edit.old or lines[edit.old] > first[edit.old])
+                for lines in later
+            )
             if is_taken_back and (name := _name(edit)):
                 self._pages[name].add(url)
                 for each in (short_hash(name, url), *([name] if len(self._pages[name]) > 1 else [])):

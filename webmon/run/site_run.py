@@ -5,6 +5,7 @@ import re
 import time
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from scrapy.crawler import Crawler
 
@@ -119,7 +120,7 @@ class SiteRun:
             partial(Mutes(self.staging.lock.database).of_site, self.staging.site.id),
         )
         pages = RunPages(held, self.reader, self.staging, self.staging.watched, self.planner.was_out_of_reach, mutes)
-        self._site_pass = SitePass(pages, memory)
+        self._site_pass = SitePass(pages, memory, is_whole=not self.planner.is_partial)
         looks = None
         if self.arguments.filters.screenshots:
             from webmon.detect.looks import Looks
@@ -191,7 +192,7 @@ class SiteRun:
             Outcome.FINISHED,
             counts,
             [*troubles.values(), *self._notes()],
-            self._memory(told.flips if told else {}),
+            self._memory(told.restless if told else {}),
             self.recorder.alerts + (dropped_alerts(self.dispatcher.dropped) if self.access.credentials else []),
             *self.recorder.folded(),
             stories=told.stories if told else None,
@@ -215,7 +216,7 @@ class SiteRun:
             return f"The start page is not there ({status[0]}). If the page appears, that will be told."
         return f"The site is down: {why}."
 
-    def _memory(self, flips: dict[str, list[int]]) -> SiteMemory:
+    def _memory(self, restless: dict[str, list[Any]]) -> SiteMemory:
         before, planner = self.staging.memory, self.planner
         return SiteMemory(
             runs=before.runs + 1,
@@ -232,7 +233,7 @@ class SiteRun:
             language=before.language,
             fresh=planner.fresh.memory,
             unread=planner.unread_pages.memory,
-            flips=flips,
+            restless=restless,
             variants=self._variants.history,
             values=value_sources(self.arguments.filters),
         )

@@ -1,7 +1,6 @@
 """Says whether two addresses are one thing: the same file on another host, in another format or with another token."""
 
 import re
-from itertools import starmap
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from webmon.content.urls import likeness, registered_domain, without_tracking
@@ -25,7 +24,7 @@ _VERSIONS = re.compile(
 )
 _TOKENS = re.compile(
     r"_+\w*|h|s|sig\w*|\w*(token|session|nonce|state|csrf|track|click|visitor|device|request|trace|anon|correlation)\w*"
-    r"|ref\w*|source|campaign|cid|sid|rid|gl",
+    r"|referr?er|source|campaign|cid|sid|rid|gl",
     re.IGNORECASE,
 )
 _NAMES_A_THING = re.compile(
@@ -61,7 +60,9 @@ def is_same_thing(old: str, new: str) -> bool:
         technical = (_RENDERING.fullmatch(name) or _is_technical(name, values) for name, values in picking.items())
         return _is_same_file(old_path, new_path, _TECHNICAL_FOLDER) and all(technical)
     if is_document(old_path) and is_document(new_path):
-        return _is_same_file(old_path, new_path, _HASH) and all(starmap(_is_technical, differing.items()))
+        return _is_same_file(old_path, new_path, _HASH) and all(
+            _are_tokens(name, values, True) and not _VERSIONS.fullmatch(name) for name, values in differing.items()
+        )
     if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
         return False
     is_telling = len(old_path.strip("/")) >= _LEAST_TELLING

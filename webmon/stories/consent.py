@@ -30,6 +30,7 @@ _ON_THE_WEB = re.compile(
 )
 _PRIVACY = re.compile(r"priva[ct]|privée|datenschutz|personal (data|information)|tracking", re.IGNORECASE)
 _FRAME = re.compile(rf"{_MAKERS}|captcha|turnstile|consent|(?<![a-z])cmp[./-]", re.IGNORECASE)
+_CLOSE = frozenset("x close dismiss schließen schliessen fermer cerrar fechar chiudi sluiten zamknij закрыть".split())
 _LEAST_WORDS = 5  # of a sentence about cookies
 _MOST_WORDS = 120  # of a notice that gives no better sign
 _MOST_UNNAMED = 12  # lines
@@ -57,21 +58,27 @@ class Consent:
                 self._search(child, depth + 1)
 
     def _is_a_dialog(self, node: Node, names: list[str], depth: int) -> bool:
-        """A section of a privacy policy may be called "cookies" or "consent" too, and must not pass for one."""
+        """It asks for a choice about cookies. A privacy policy, or a notice, may have such a name too."""
         blocks = self._blocks[node.start : node.end]
-        has_button = any(block.has_button for block in blocks)
-        if all(block.region is Region.DIALOG for block in blocks):
-            return bool(names) or (has_button and any(map(_speaks_of_cookies, blocks)))
-        if not names or any(block.region is Region.MAIN or block.rank == 1 for block in blocks):
+        is_a_dialog = all(block.region is Region.DIALOG for block in blocks)
+        if not is_a_dialog and (not names or self._stands_with_the_heading(node)):
             return False
-        words, is_shaped = length(block.text for block in blocks), any(map(_FORM.search, names))
+        is_short = length(block.text for block in blocks) <= _MOST_WORDS
+        is_shaped = is_a_dialog or any(map(_FORM.search, names))
         if any(map(_MAKER.search, names)):
-            return is_shaped or has_button or words <= _MOST_WORDS
-        if any(has_money(block.text) for block in blocks) or not any(map(_speaks_of_privacy, blocks)):
+            return is_shaped or is_short or any(map(_offers_a_choice, blocks))
+        if not (
+            any(map(_offers_a_choice, blocks)) and any(map(_speaks_of_privacy if names else _speaks_of_cookies, blocks))
+        ):
             return False
-        if is_shaped:
-            return has_button or words <= _MOST_WORDS
-        return has_button and depth <= 1 and node.step.tag != "section" and words <= _MOST_WORDS
+        is_apart = depth <= 1 and node.step.tag != "section" and is_short
+        return is_a_dialog or ((is_shaped or is_apart) and not any(has_money(block.text) for block in blocks))
+
+    def _stands_with_the_heading(self, node: Node) -> bool:
+        """Whether it is in the page's main part, whatever the markup calls that."""
+        is_all = node.parent is None or len(node.parent.lines) >= len(self._blocks) - 1
+        around = node.lines if is_all or node.parent is None else node.parent.lines
+        return self._blocks[node.start].region is Region.MAIN or any(self._blocks[at].rank == 1 for at in around)
 
     def _with_its_buttons(self, leaf: Node) -> range | None:
         for node in leaf.ancestors():
@@ -79,7 +86,7 @@ class Consent:
                 break
             if any(has_money(self._blocks[at].text) for at in node.lines):
                 break
-            if any(self._blocks[at].has_button for at in node.lines):
+            if any(_offers_a_choice(self._blocks[at]) for at in node.lines):
                 return node.lines
         return None
 
@@ -91,6 +98,11 @@ def _is_telling(name: str) -> bool:
 
 def _has_a_word_for_cookies(text: str) -> bool:
     return any(map(text.lower().__contains__, _COOKIES))
+
+
+def _offers_a_choice(block: Block) -> bool:
+    """Any notice has a button that closes it."""
+    return block.has_button and not set(terms(block.text)) <= _CLOSE
 
 
 def _is_a_frame(block: Block) -> bool:

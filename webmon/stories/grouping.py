@@ -6,15 +6,14 @@ from dataclasses import replace
 from webmon.content.blocks import Region
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
-from webmon.diff.words import has_digit
+from webmon.diff.words import has_digit, skeleton
 from webmon.stories.drafts import Draft
 from webmon.stories.pages import EditedPage, Pages
 from webmon.stories.parts import Part
 from webmon.stories.story import Kind
-from webmon.stories.wording import bare
+from webmon.stories.wording import bare, has_money, terms
 
 _MANY = 5  # pages on which the same edit of their own content is the site's
-_MOST_MINOR = 50  # edits shown in a minor story of several pages; each page's history has the rest
 
 _Found = list[tuple[EditedPage, Part]]
 
@@ -44,13 +43,38 @@ def fold_sitewide(pages: Pages, edited: list[EditedPage], of_content: bool) -> l
         draft = next((each for hit, each in drafts if 2 * len(hit & urls) >= len(hit | urls)), None)
         if draft is None:
             drafts.append((urls, draft := Draft(Kind.SITEWIDE)))
-        page, part = found[0]
-        draft.edits += (replace(edit, page=page.url) for edit in part.edits)
+        draft.edits += _distinct(found if of_content or not found[0][1].is_in_a_menu else found[:1])
         for _, each in found:
             each.story = draft
     for page in () if of_content else edited:
         _take_neighbours(pages, page, {draft for _, draft in drafts})
     return [draft for _, draft in drafts]
+
+
+def _distinct(found: _Found) -> list[Edit]:
+    """The same words may have changed in another line on each page."""
+    distinct: dict[tuple[str, str], Edit] = {}
+    for page, part in found:
+        for edit in part.edits:
+            distinct.setdefault((edit.old, edit.new), replace(edit, page=page.url))
+    return list(distinct.values())
+
+
+def fold_alike(edited: list[EditedPage]) -> list[Draft]:
+    """Figures that changed in the same line of many pages, as counts of comments do, are one story that lists them."""
+    by_line: dict[str, _Found] = defaultdict(list)
+    for page in (page for page in edited if page.draft.kind is Kind.EDITED and not page.value_changes):
+        for part in (part for part in page.open_parts if len(part.edits) == 1 and part.swapped):
+            old, new = (skeleton(bare(line)) for line in (part.edits[0].old, part.edits[0].new))
+            if old == new and terms(new) and not (has_money(part.edits[0].new) or page.draft.also):
+                by_line[new].append((page, part))
+    drafts = []
+    for found in (found for found in by_line.values() if len({page for page, _ in found}) >= _MANY):
+        drafts.append(draft := Draft(Kind.SITEWIDE))
+        for page, part in found:
+            draft.edits.append(replace(part.edits[0], page=page.url, heading=page.draft.name, before="", after=""))
+            part.story = draft
+    return drafts
 
 
 def _take_neighbours(pages: Pages, page: EditedPage, sitewide: set[Draft]) -> None:
@@ -88,8 +112,4 @@ def _minor_story(why: str, found: _Found) -> Draft:
     if len(urls) == 1:
         edits = [edit for _, part in found for edit in part.edits]
         return replace(found[0][0].draft, why=why, edits=edits, beside=0, summary="", subject="", also={}, left_over={})
-    distinct: dict[tuple[str, str], Edit] = {}
-    for page, part in found:
-        for edit in part.edits:
-            distinct.setdefault((bare(edit.old) or edit.old, bare(edit.new) or edit.new), replace(edit, page=page.url))
-    return Draft(Kind.SITEWIDE, why=why, edits=list(distinct.values())[:_MOST_MINOR], also=dict.fromkeys(urls, True))
+    return Draft(Kind.SITEWIDE, why=why, edits=_distinct(found), also=dict.fromkeys(urls, True))

@@ -7,9 +7,10 @@ from webmon.content.blocks import TARGET
 from webmon.content.urls import origin_of
 from webmon.content.values.reading import PRICE, Reading, how_it_changed
 from webmon.diff.edits import Edit
-from webmon.diff.words import Span, has_digit, swaps
+from webmon.diff.words import Span, has_digit, skeleton, swaps
 from webmon.stories.drafts import Draft
 from webmon.stories.story import Kind
+from webmon.stories.weight import WEIGHTY, weight_of
 from webmon.stories.wording import bare, terms
 
 _NAME, _QUOTED = 70, 50  # characters
@@ -40,7 +41,11 @@ def headline_of(draft: Draft) -> str:
         return f"On {_pages(draft)}, {draft.summary or _what_changed(draft.edits)}"
     if draft.forward:
         return f"{name} now redirects to {_cut(draft.forward.removeprefix(origin_of(draft.url)), _NAME)}"
-    what = draft.summary or _what_changed(draft.edits[: len(draft.edits) - draft.beside] or draft.edits)
+    own = draft.edits[: len(draft.edits) - draft.beside]
+    is_outweighed = (
+        max(map(weight_of, own[:200]), default=0) < WEIGHTY <= max(map(weight_of, draft.edits[:200]), default=0)
+    )
+    what = draft.summary or _what_changed(draft.edits if is_outweighed or not own else own)
     return ": ".join(filter(None, (name, _cut(draft.subject, _QUOTED), what)))
 
 
@@ -106,10 +111,18 @@ def _what_changed(edits: list[Edit]) -> str:
     told = {_in_words(edit, with_context=False) for edit in places} if 1 < len(places) < 20 * _MANY else places
     if not told:
         return "the content changed"
-    if len(told) > _MANY:
+    first = max(edits[: 20 * _MANY], key=lambda edit: (weight_of(edit) >= WEIGHTY or edit in places, weight_of(edit)))
+    if len(places) > 2 and len({skeleton(bare(side)) for edit in places for side in (edit.old, edit.new)}) == 1 < len(
+        told
+    ):
+        return f"the figure changed in lines such as {_quoted(bare(first.new))}"
+    if len(told) > _MANY and weight_of(first) < WEIGHTY:
         what = "links" if all(map(_is_of_links, places)) else "the text"
         return f"{what} changed in {len(told):,} places"
-    first = min(places, key=_tells_less)
+    was, is_a_swap, now = _in_words(first, with_context=False).partition("\0")
+    alike = {_in_words(edit) for edit in places[: 20 * _MANY] if _in_words(edit, False) == f"{was}\0{now}"}
+    if len(alike) > 1 and is_a_swap and was and now:  # the words around it are true of one line alone
+        return f"{_quoted(was)} is now {_quoted(now)}" + _and_more(len(told) - 1)
     return _in_words(first) + _and_more(len(told) - 1)
 
 
@@ -126,11 +139,6 @@ def _continues(previous: Edit, edit: Edit) -> bool:
     ):
         return False
     return edit.new_at == previous.new_at + 1 if edit.new else edit.old_at == previous.old_at + 1
-
-
-def _tells_less(edit: Edit) -> tuple[bool, bool, bool]:
-    in_a_link = edit.is_pair and TARGET.findall(edit.old) != TARGET.findall(edit.new)
-    return not edit.is_field, _first_terms(edit.old) == _first_terms(edit.new), in_a_link
 
 
 def _in_words(edit: Edit, with_context: bool = True) -> str:

@@ -63,6 +63,20 @@ class Pages:
     def count(self) -> int:
         return len(self._urls)
 
+    @cached_property
+    def link_labels(self) -> dict[tuple[str, bool], set[str]]:
+        """By address, and whether as it was: the labels of the links to a changed page on the others."""
+        found: dict[tuple[str, bool], set[str]] = {}
+        for change in map(self.change, self._site.changed):
+            for as_it_was, document in ((True, change.old), (False, change.new)):
+                for url, label in document.labels.items() if document and change.old and change.new else ():
+                    if url in self._site.changed:
+                        found.setdefault((url, as_it_was), set()).add(label)
+        return found
+
+    def has_changed(self, key: str) -> bool:
+        return self._urls.get(key) in self._site.changed
+
     def first_of(self, key: str) -> str:
         """The `page_key` of the first page of a listing, for that of a later one. It is empty for any other."""
         return self._first_pages.get(first_page(key), "") if is_later_page(key) else ""

@@ -3,8 +3,10 @@
 import re
 from urllib.parse import unquote
 
+from webmon.content.blocks import TARGET
 from webmon.content.document import Document
-from webmon.content.urls import page_key
+from webmon.content.urls import link_key, page_key
+from webmon.stories.wording import has_money, terms
 
 _SURE_WORD = "page|paged|pagina|pg|seite|strona|strana|sivu|oldal|sayfa|sida|start|offset|from|skip"
 _PAGE_WORD = f"{_SURE_WORD}|p"
@@ -13,6 +15,7 @@ _IN_QUERY = re.compile(rf"(?<=[?&])[\w%-]*?(?:{_PAGE_WORD})(?:%5D)?=\d+(?:&|$)",
 _IN_PATH = re.compile(rf"(?:/(?:{_PAGE_WORD}|index))?[/_-]?(?<!\d)\d{{1,3}}(?=(?:\.\w+)?(?:\?|$))", re.IGNORECASE)
 _ESCAPES = re.compile("(?:%[89A-F][0-9A-F])+", re.IGNORECASE)
 _ENDING = re.compile(r"\.(?:html?|php|aspx?)(?=\?|$)")
+_MOST_ON_A_BUTTON = 4  # words, as in "Older posts"
 
 
 def first_page(key: str) -> str:
@@ -42,3 +45,10 @@ def is_paged(key: str, document: Document) -> bool:
     """Whether it links to another page of its listing."""
     family = first_page(key)
     return any(other != key and first_page(other) == family for other in map(page_key, document.links))
+
+
+def is_a_pager(line: str, origin: str, family: str) -> bool:
+    """Whether a line is nothing but links to the pages of a listing."""
+    keys = [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
+    words = sum(not term.isdecimal() for term in terms(line))
+    return set(map(first_page, keys)) == {family} and words <= _MOST_ON_A_BUTTON * len(keys) and not has_money(line)

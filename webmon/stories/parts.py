@@ -15,7 +15,7 @@ from webmon.diff.words import swaps, words
 from webmon.stories.drafts import Draft
 from webmon.stories.inputs import PageChange
 from webmon.stories.layout import Layout, Zone
-from webmon.stories.wording import SHORT, bare, length, terms
+from webmon.stories.wording import SHORT, bare, is_a_link_alone, length, terms
 
 _SEGMENT = re.compile(rf".*?{TARGET.pattern}\]?(?: ?[(\[]\d+[)\]])?")
 _MOST_APART = 200  # edits
@@ -36,6 +36,7 @@ class Part:
     is_consent: bool = False
     is_at_the_foot: bool = False
     is_among_comments: bool = False
+    is_among_links: bool = False  # its line, or one next to it, has another link alone
     is_past_furniture: bool = False  # it lies outside the page's frame, where scripts put things
     is_beside_a_text: bool = False  # it lies outside the content of a page with much to read
     links: list["Part"] = field(default_factory=list)  # of a line of links: how each of them changed
@@ -64,6 +65,12 @@ class Part:
     @property
     def is_in_a_menu(self) -> bool:
         return self.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
+
+    @property
+    def is_menu_item(self) -> bool:
+        """A link alone, among other links, in the header, navigation or footer."""
+        lines = [*self.added, *self.removed] or [edit.new for edit in self.edits]
+        return self.is_in_a_menu and not self.is_content and self.is_among_links and all(map(is_a_link_alone, lines))
 
     def is_own_text(self, changed: Container[str]) -> bool:
         """Whether it can only be the page's own doing. `changed` has the `page_key` of each changed page."""
@@ -219,6 +226,8 @@ class _PartMaker:
         part.is_consent = all(self._is_consent(*spot) for spot in spots)
         part.is_at_the_foot = side.is_at_the_foot(at)
         part.is_among_comments = all(each.is_among_comments(line) for each, line in spots)
+        beside = (block.text for block in side.blocks[max(0, at - 2) : at + 3])
+        part.is_among_links = sum(line.count("<") for line in beside if is_a_link_alone(line)) > 1
         part.is_past_furniture = side.is_past_furniture(at)
         part.is_beside_a_text = all(each.is_a_long_text and line not in each.content for each, line in spots)
         if hunk.entry:

@@ -66,11 +66,13 @@ class RunPages:
 class SitePass:
     """Holds each page that is new, changed or gone until all have their verdicts, since only then is its story known."""
 
-    def __init__(self, site: RunPages, memory: SiteMemory) -> None:
+    def __init__(self, site: RunPages, memory: SiteMemory, is_whole: bool) -> None:
         self._site, self._held, self._memory = site, site.held, memory
+        self._is_whole = is_whole
         self.waiting: set[str] = set()
-        self._told: Told | None = Told([], flips=memory.flips)
-        self._told_of: set[str] = set()
+        self._told: Told | None = Told([], restless=memory.restless)
+        # A place that has come to rest is told though no page has changed.
+        self._told_of: set[str] | None = None if is_whole and memory.restless else set()
         self._by_page: dict[str, Story] = {}
         self._counts: dict[str, int] = {}  # of each changed page's edits
         self._technical: dict[str, list[Edit]] = {}
@@ -132,7 +134,7 @@ class SitePass:
         with_edits = (url for url in sorted(urls) if self._counts.get(url) != len(site.told_apart.get(url, ())))
         site.changed = {url for url in with_edits if not muting.applies_to(url) or muting.examine(site.change(url))}
         site.muting = muting
-        told = tell(site, self._memory.flips, self._memory.runs + 1)
+        told = tell(site, self._memory.restless, self._memory.runs + self._is_whole)
         looks = {url: look for url, look in self._looks.items() if url in urls}
         stories = with_looks([*told.stories, *shared, *muting.stories()], looks)
         whole = {

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from webmon.content.picture import Look
 from webmon.diff.edits import Edit
@@ -9,8 +10,6 @@ from webmon.diff.spots import Spot
 
 
 class Kind(StrEnum):
-    """In the order in which they are told."""
-
     NEW = "new"
     EDITED = "edited"
     MOVED = "moved"
@@ -31,7 +30,7 @@ class Story:
     also: list[str] = field(default_factory=list)
     in_passing: int = 0  # the last so many of `also` show it only in their furniture
     name: str = ""  # of its page
-    cause: str = ""  # why its page counts as gone
+    cause: str = ""  # why its page counts as gone, or what else to know of it
     lines_left_out: int = 0  # by a message that had no room for them, like the next
     pages_left_out: int = 0
     look: Look | None = None  # of one of its pages, before and after
@@ -57,5 +56,5 @@ class Told:
 
     stories: list[Story]
     paired_anew: dict[str, list[Edit]] = field(default_factory=dict)  # the edits of the pages that list things
-    flips: dict[str, list[int]] = field(default_factory=dict)  # for the site to remember
+    restless: dict[str, list[Any]] = field(default_factory=dict)  # for the site to remember
     mutes: dict[int, Spot] = field(default_factory=dict)  # by id: where those that have moved now are

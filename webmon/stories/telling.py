@@ -7,6 +7,7 @@ from webmon.content.urls import page_key
 from webmon.detect.pages import Change
 from webmon.diff.listings import Way
 from webmon.stories import grouping
+from webmon.stories.audit import Audit
 from webmon.stories.cutting import Cutter
 from webmon.stories.drafts import Draft
 from webmon.stories.gathering import gather, shape_of
@@ -19,25 +20,32 @@ from webmon.stories.paging import first_page
 from webmon.stories.rules import copies, echoes
 from webmon.stories.rules.counts import explain_counts
 from webmon.stories.rules.draws import find_draws
-from webmon.stories.rules.flips import Flips
 from webmon.stories.rules.furniture import Furniture
 from webmon.stories.rules.indexes import explain_index
 from webmon.stories.rules.logs import explain_log_rows
 from webmon.stories.rules.redesign import find_redesign
 from webmon.stories.rules.renaming import fold_renaming, fold_renumbering
+from webmon.stories.rules.restless import FROM_NOW_ON, History, RestlessPlaces
 from webmon.stories.rules.shifts import Shifts
 from webmon.stories.rules.tagging import explain_tag_names, find_filings
 from webmon.stories.story import Kind, Story, Told
+from webmon.stories.weight import WEIGHTY, weight_of
 from webmon.stories.wording import terms
 
+_RANKS = {Kind.NEW: 1, Kind.MOVED: 2, Kind.GONE: 3, Kind.EDITED: 4, Kind.SITEWIDE: 4, Kind.REDESIGN: 5}
+_MOST_WEIGHED = 200  # edits of one story
 
-def tell(site: Site, flips: Mapping[str, list[int]], run_number: int) -> Told:
-    return _Telling(site, Flips(flips, run_number)).tell()
+
+def tell(site: Site, restless: History, run_number: int) -> Told:
+    places = RestlessPlaces(restless, run_number)
+    if not site.changed:
+        return Told(_stories(places.come_to_rest()), restless=places.history)
+    return _Telling(site, places).tell()
 
 
 class _Telling:
-    def __init__(self, site: Site, flips: Flips) -> None:
-        self._pages, self._flips = Pages(site), flips
+    def __init__(self, site: Site, places: RestlessPlaces) -> None:
+        self._pages, self._places = Pages(site), places
         came_or_went, left, new, shrunk = (list[str]() for _ in range(4))
         retitled, shapes = {}, {}
         for url in sorted(site.changed):
@@ -72,7 +80,7 @@ class _Telling:
         pages, edited = self._pages, self._edited
         for page in edited if self._moves else ():
             echoes.explain_new_addresses(page, self._moved, self._moved_drafts)
-        redesign = find_redesign(pages, edited, self._comings, self._restyled)
+        redesign, is_design = find_redesign(pages, edited, self._comings, self._restyled)
         filed = find_filings(edited, self._comings)
         furniture = Furniture(pages, edited)
         join_listings(pages, self._comings, self._with_own_edits(), filed)
@@ -89,12 +97,22 @@ class _Telling:
             explain_index(page, names)
         self._explain_alike_furniture()
         self._reopen_echoes_of_nothing()
-        furniture.find_flips(self._flips)
-        sitewide += grouping.fold_sitewide(pages, edited, of_content=False)
+        furniture.find_menu_items()
+        furniture.find_blocks_kept_elsewhere()
+        told_last = set(furniture.find_restless(self._places))
+        sitewide += grouping.fold_sitewide(pages, edited, of_content=False) + grouping.fold_alike(edited)
         drafts = [*(each.draft for each in self._comings.values() if not each.cause), *self._own_stories()]
         drafts += [*sitewide, *filter(None, [redesign]), *grouping.fold_minor(edited)]
+        Audit(pages, edited, self._comings, self._moved, self._were).show_what_is_left(is_design)
+        for page in edited if told_last else ():
+            for part in told_last.intersection(page.parts):
+                (part.story or page.draft).cause = FROM_NOW_ON
+        drafts += self._places.come_to_rest()
         paired_anew = {page.url: page.paired_anew for page in edited if page.paired_anew is not None}
-        return Told(_stories(drafts), paired_anew, self._flips.history)
+        return Told(_stories(drafts), paired_anew, self._places.history)
+
+    def _were(self, key: str) -> str:
+        return self._old_keys.get(key, key)
 
     def _explain_comings(self, shifts: Shifts) -> None:
         comings = self._comings | {
@@ -121,9 +139,7 @@ class _Telling:
         edits = {page.key: [edit for part in page.parts for edit in part.edits] for page in self._edited}
         explain_log_rows(self._edited, sources)
         for page in self._edited if sources else ():
-            echoes.explain_edits(
-                page, self._pages, sources, lambda key: self._old_keys.get(key, key), edits.__getitem__
-            )
+            echoes.explain_edits(page, self._pages, sources, self._were, edits.__getitem__)
         explain_tag_names(self._edited)
         shifts.explain()
         self._explain_counts()
@@ -192,8 +208,12 @@ def _moved(new_keys: Mapping[str, str], key: str) -> str:
 
 
 def _stories(drafts: list[Draft]) -> list[Story]:
-    def order(draft: Draft) -> tuple[bool, int, int, int, str]:
-        return bool(draft.why), list(Kind).index(draft.kind), -sum(draft.also.values()), draft.depth, draft.url
+    def order(draft: Draft) -> tuple[bool, int, float, int, int, str]:
+        """A reworded sentence comes first, then pages that came or went, then labels, links and counts."""
+        is_an_edit = draft.kind in (Kind.EDITED, Kind.SITEWIDE)
+        weight = max(map(weight_of, draft.edits[:_MOST_WEIGHED]), default=0) if is_an_edit else 0
+        rank = 0 if weight >= WEIGHTY else _RANKS[draft.kind]
+        return bool(draft.why), rank, -weight, -sum(draft.also.values()), draft.depth, draft.url
 
     return [
         Story(

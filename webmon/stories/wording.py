@@ -7,16 +7,23 @@ from functools import lru_cache
 from sys import intern
 
 from webmon.content.blocks import TARGET
+from webmon.content.urls import link_key
 from webmon.content.values.numbers import read_number
 from webmon.content.values.reading import Reading
 from webmon.diff.words import has_digit, prose
 
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
+_LONGEST_LABEL = 8  # words
 _RUN = 3  # words in a row that make a quotation
 _MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
 _BEFORE_A_MARK = re.compile(rf" ?{TARGET.pattern}(?=[.,;:!?)\]])")
 _MONEY = re.compile(r"\d[.,]\d\d\b|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE)
 _SELF_LINK = re.compile("[\ue000-\uf8ff]$")  # in a font of icons
+_PLAIN = str.maketrans(
+    {**dict.fromkeys("‘’‚‛`´ʼ‹›", "'"), **dict.fromkeys("“”„‟«»", '"'), **dict.fromkeys("‐‑‒–—―−", "-"), "…": "..."}
+    | {"ﬁ": "fi", "ﬂ": "fl", "，": ",", "：": ":", "；": ";", "（": "(", "）": ")", "！": "!", "？": "?", "\ufe0f": ""}
+)
+_DASH = re.compile(r"(?<=[^\W\d]) ?-{1,3} ?(?=[^\W\d])")
 _LONGEST_KEPT = 2_000  # characters
 
 
@@ -37,6 +44,17 @@ def length(lines: Iterable[str]) -> int:
 def bare(line: str) -> str:
     """The line without its targets."""
     return " ".join(TARGET.sub(" ", _BEFORE_A_MARK.sub("", line)).split()) if "<" in line else line
+
+
+def is_a_link_alone(line: str) -> bool:
+    """Or several, each with a short label. A sentence is none, though all of it be a link."""
+    *labels, rest = TARGET.split(line)
+    return bool(labels) and not terms(rest) and all(len(terms(each)) <= _LONGEST_LABEL for each in labels)
+
+
+def plain(text: str) -> str:
+    """With one style of quotes and dashes."""
+    return _DASH.sub("-", text.translate(_PLAIN))
 
 
 def has_money(line: str) -> bool:
@@ -61,11 +79,24 @@ class Source:
     """A text that other pages may quote."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        said = list(map(terms, lines))
+        self._given = list(lines)
+        said = list(map(terms, self._given))
         self.lines, every = {(), *said}, [term for each in said for term in each]
         self.terms = set(every)
         self._runs = set(zip(*(every[at:] for at in range(_RUN)), strict=False))
-        self._unspaced = "".join(every)
+        self._unspaced, self._spaced = "".join(every), f" {' '.join(every)} "
+
+    def says(self, run: Sequence[str], may_be_cut: bool = False) -> bool:
+        """Whether it has these words in a row. A teaser may end within a word, or lose the space between paragraphs."""
+        if f" {' '.join(run)} " in self._spaced:
+            return True
+        return (
+            may_be_cut and "".join(run) in self._unspaced and all(term in self.terms for term in run if has_digit(term))
+        )
+
+    def keys(self, origin: str) -> set[str]:
+        """The `page_key` of each page that it links to."""
+        return {link_key(origin, each[1:-1]).partition("#")[0] for line in self._given for each in TARGET.findall(line)}
 
     def strays(self, line: str, labels: Collection[str] = ()) -> list[int]:
         """The places, among the line's terms, of those that are neither quoted nor a listing's own `labels`."""

@@ -328,7 +328,7 @@ class Staging:
             if standing != self.standing:
                 keep(connection, self.site.id, standing)
             if ending.outcome != Outcome.INTERRUPTED and (has_changes or alerts or (watch and watch.subscribers)):
-                is_news = has_changes or bool(of_pages)
+                is_news = has_changes or bool(of_pages or (ending.stories and not self.baseline))
                 self.queued += announce(connection, self.site.id, self.run_id, standing, finished, is_news)
             if self.lock.hints and ending.outcome != Outcome.INTERRUPTED:
                 drop_hints(connection, self.site.id, max(self.lock.hints))

@@ -14,6 +14,7 @@ from webmon.diff.words import has_digit
 from webmon.stories.layout import Zone
 from webmon.stories.pages import EditedPage, Pages
 from webmon.stories.parts import MOVES, Part
+from webmon.stories.quoting import is_quotation
 from webmon.stories.wording import SHORT, bare, has_money, length, terms
 
 LEAST_PAGES = 3  # on which an edit within the content must stand to be the design's
@@ -94,6 +95,24 @@ class DesignWording:
     def pages_with(self, part: Part) -> int:
         return self._keys[part.key]
 
+    def is_evident(self, page: EditedPage, part: Part, edit: Edit) -> bool:
+        """The same happened on several pages; or the words only took another form or line, or are quoted from a page."""
+        if (
+            self.pages_with(part) >= LEAST_PAGES
+            or (edit.moved and not edit.swaps)
+            or terms(edit.old) == terms(edit.new)
+        ):
+            return True
+        if (form := _format(edit)) and self.formats[form] >= LEAST_PAGES:
+            return True
+        quoted = [part.target] if self.pages.is_page(part.target) and part.target != page.key else []
+        return all(
+            is_quotation(
+                line, [self.pages.source(page.key, came), *(self.pages.source(key, not came) for key in quoted)], labels
+            )
+            for line, came, labels in ((edit.new, True, self.gained), (edit.old, False, self.lost))
+        )
+
     def of(self, page: EditedPage) -> "_PageWording":
         return _PageWording(self, page)
 
@@ -165,6 +184,8 @@ class _PageWording:
             if old.covers(edit.old, lost) and new.covers(edit.new, gained):
                 return old.covers(edit.new, gained | said.came) or not is_reworded(edit)
         if is_reworded(edit) and (max(length([edit.old]), length([edit.new])) > SHORT or not (came or went)):
+            return False
+        if is_reworded(edit) and came - gained and went - lost:  # two rows may have traded "Open" and "Closed"
             return False
         return came <= said.went | gained and went <= said.came | lost
 

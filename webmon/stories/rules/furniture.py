@@ -1,13 +1,15 @@
 """Decides what is furniture once all pages are seen, and what of it is minor."""
 
 from collections import Counter
+from operator import attrgetter
 
 from webmon.content.blocks import Region
+from webmon.diff.edits import Edit
 from webmon.stories.layout import Zone
 from webmon.stories.pages import EditedPage, Pages
 from webmon.stories.parts import Part
-from webmon.stories.rules.flips import COMES_AND_GOES, Flips
-from webmon.stories.rules.minor import why_minor
+from webmon.stories.rules.minor import MENU_ITEM, keeps_its_words, menu_items, why_minor
+from webmon.stories.rules.restless import RESTLESS, RestlessPlaces
 from webmon.stories.wording import bare, length
 
 ELSEWHERE = "Other pages show this block, and did so before."
@@ -64,19 +66,54 @@ class Furniture:
             for part in page.open_parts if not page.is_picked else ():
                 part.why = why_minor(part, self.holds(page, part))
 
-    def find_flips(self, flips: Flips) -> None:
+    def find_menu_items(self) -> None:
+        """A menu's item for the page itself may have no link, and yet is one on the other pages."""
+        pages = [page for page in self._edited if not page.is_picked]
+        items = [part for page in pages for part in menu_items(page.open_leaves)]
+        keys = {part.key for part in items}
+        unlinked = (part for page in pages for part in page.open_parts if not part.is_content and part.key in keys)
+        for part in (*items, *(part for part in unlinked if "<" not in "".join(part.added + part.removed))):
+            part.why = MENU_ITEM
+
+    def find_blocks_kept_elsewhere(self) -> None:
         for page in self._edited:
-            parts = [part for part in page.open_parts if self.holds(page, part) or _is_an_add_on(part)]
-            if self._may_be_a_state(parts):
-                continue
-            flips.note(parts)
-            elsewhere = [part for part in parts if self._stands_elsewhere(part)]
-            for part in parts:
-                if flips.is_familiar(part):
-                    part.why = COMES_AND_GOES
-            if _is_a_block(elsewhere):
-                for part in (part for part in elsewhere if part.is_open):
-                    part.why = ELSEWHERE
+            elsewhere = [part for part in self._open_furniture(page) if self._stands_elsewhere(part)]
+            for part in elsewhere if _is_a_block(elsewhere) else ():
+                part.why = ELSEWHERE
+
+    def find_restless(self, places: RestlessPlaces) -> list[Part]:
+        """Gives the parts that are news for the last time."""
+        found = [
+            (page, scope, part) for page in self._edited if not page.is_picked for scope, part in self._unsteady(page)
+        ]
+        for _, scope, part in found:
+            if places.is_restless(scope, part.edits):
+                part.why = RESTLESS
+        for page, scope, part in found:
+            for edit in part.edits:
+                places.note(scope, page.url, edit, is_told=part.is_open)
+        return [part for _, scope, part in found if part.is_open and places.is_about_to_be(scope, part.edits)]
+
+    def _unsteady(self, page: EditedPage) -> list[tuple[str, Part]]:
+        """The parts that would be restless if they kept changing, each with its page unless it is furniture."""
+        furniture = set(self._open_furniture(page))
+        came, went = (
+            {bare(line) for part in page.open_parts for line in lines(part)}
+            for lines in (attrgetter("added"), attrgetter("removed"))
+        )
+
+        def keeps_words(edit: Edit) -> bool:
+            return keeps_its_words(edit) if edit.is_pair else bare(edit.old or edit.new) in came & went
+
+        return [
+            ("" if part in furniture else page.url, part)
+            for part in page.open_parts
+            if part in furniture or (part.region is not Region.FIELD and all(map(keeps_words, part.edits)))
+        ]
+
+    def _open_furniture(self, page: EditedPage) -> list[Part]:
+        parts = [part for part in page.open_parts if self.holds(page, part) or _is_an_add_on(part)]
+        return [] if self._may_be_a_state(parts) else parts
 
     def _may_be_a_state(self, parts: list[Part]) -> bool:
         """A few words on a few pages, such as "Sold out" in a box beside a product, are the page's own."""

@@ -1,4 +1,4 @@
-"""Says why a change is minor. Whatever it cannot explain in full is news."""
+"""Says why a change is minor. A reason covers a whole line or none of it."""
 
 import re
 import unicodedata
@@ -8,27 +8,23 @@ from webmon.content.blocks import TARGET, Region
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import in_target, swaps
-from webmon.stories.addresses import is_document, is_same_thing
+from webmon.stories.addresses import is_same_thing
 from webmon.stories.layout import Zone
 from webmon.stories.parts import Part
 from webmon.stories.rules.stamps import is_build_stamp
-from webmon.stories.wording import bare, terms
+from webmon.stories.wording import bare, plain, terms
 
 SAME_THING = "It is the same thing at another address."
 TYPOGRAPHY = "Only the typography differs."
 CONSENT = "It is a consent dialog, or the frame of one."
-ADDRESSES = "Only addresses changed, outside the page's own content."
-STRAY_MARK = "It is a stray mark, with no words."
-ORDER = "Only the order changed, outside the page's own content."
+NO_WORDS = "It has no words, and is outside the page's own content."
+MENU_ITEM = "It is an item of a menu."
+ORDER = "Only the order of links changed, outside the page's own content."
 BUILD_STAMP = "It is a build stamp."
 
-_PLAIN = str.maketrans(
-    {**dict.fromkeys("‘’‚‛`´ʼ‹›", "'"), **dict.fromkeys("“”„‟«»", '"'), **dict.fromkeys("‐‑‒–—―−", "-"), "…": "..."}
-    | {"ﬁ": "fi", "ﬂ": "fl", "，": ",", "：": ":", "；": ";", "（": "(", "）": ")", "！": "!", "？": "?", "\ufe0f": ""}
-)
 _MOST_MATCHED = 20  # targets
-_DASH = re.compile(r"(?<=[^\W\d]) ?-{1,3} ?(?=[^\W\d])")
 _LEFT_BY_CODE = re.compile(r"""[;,.>"'`)}\]\s]+""")
+_PUNCTUATION = re.compile(r"[.,:;!·|]")
 
 
 def why_minor(part: Part, is_furniture: bool) -> str:
@@ -38,10 +34,6 @@ def why_minor(part: Part, is_furniture: bool) -> str:
         return ""
     reasons = [_of_any_edit(edit) or _beside_the_content(part, edit, is_furniture) for edit in part.edits]
     return Counter(reasons).most_common(1)[0][0] if all(reasons) else ""
-
-
-def _plain(line: str) -> str:
-    return _DASH.sub("-", bare(line).translate(_PLAIN))
 
 
 def _leads_to_the_same(edit: Edit) -> bool:
@@ -66,10 +58,10 @@ def _wording(edit: Edit) -> tuple[str, str]:
     is_sifted = len(edit.swaps) < len(swaps(edit.old, edit.new)) and not any(
         in_target(edit.new, each.new) for each in edit.swaps
     )
-    return _plain("".join([*pieces, edit.new[at:]]) if is_sifted else edit.old), _plain(edit.new)
+    return plain(bare("".join([*pieces, edit.new[at:]]) if is_sifted else edit.old)), plain(bare(edit.new))
 
 
-def _says_the_same(edit: Edit) -> bool:
+def keeps_its_words(edit: Edit) -> bool:
     only_targets = all(in_target(edit.new, swap.new) and in_target(edit.old, swap.old) for swap in edit.swaps)
     if only_targets or bare(edit.old) == bare(edit.new):
         return True
@@ -77,35 +69,67 @@ def _says_the_same(edit: Edit) -> bool:
 
 
 def _of_any_edit(edit: Edit) -> str:
-    if edit.moved or not (edit.swaps and _says_the_same(edit) and _leads_to_the_same(edit)):
+    if edit.moved or not (edit.swaps and keeps_its_words(edit) and _leads_to_the_same(edit)):
         return ""
     return TYPOGRAPHY if TARGET.findall(edit.old) == TARGET.findall(edit.new) else SAME_THING
 
 
-def _symbols(line: str) -> list[str]:
-    """Such as a tick or a red light, which say as much as a word."""
-    return [each for each in line if each > "\u2000" and unicodedata.category(each) == "So"]
+def _has_a_symbol(line: str) -> bool:
+    """Such as a tick or a red light, which says as much as a word."""
+    return any(each > "\u2000" and unicodedata.category(each) == "So" for each in line)
 
 
 def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
     if part.zone is Zone.OWN and not (is_furniture or part.is_past_furniture):
         return ""
-    if edit.is_pair and _symbols(edit.old) != _symbols(edit.new):
-        return ""
-    if not (terms(edit.old) or terms(edit.new)):
-        if is_furniture or part.zone is Zone.SHARED or part.is_past_furniture:
-            return ADDRESSES if "<" in edit.old + edit.new else STRAY_MARK
-        return STRAY_MARK if part.zone is Zone.EDGE and _LEFT_BY_CODE.fullmatch(edit.old + edit.new) else ""
+    if not (
+        terms(edit.old) or terms(edit.new) or (edit.swaps and ("<" in edit.new or _has_a_symbol(edit.old + edit.new)))
+    ):
+        is_outside = is_furniture or part.zone is Zone.SHARED or part.is_past_furniture
+        return (
+            NO_WORDS if is_outside or (part.zone is Zone.EDGE and _LEFT_BY_CODE.fullmatch(edit.old + edit.new)) else ""
+        )
     if not is_furniture:
         return ""
-    if part.way is Way.SORTED or (edit.moved and not edit.swaps):
-        return ORDER
-    if not edit.swaps:
+    if edit.moved and not edit.swaps:
+        return ORDER if part.way is Way.SORTED or edit.new.endswith(">") else ""
+    if not edit.swaps or keeps_its_words(edit):
         return ""
-    if _says_the_same(edit):
-        linked = set(TARGET.findall(edit.new)).difference(TARGET.findall(edit.old))
-        return "" if any(is_document(each[1:-1]) for each in linked) else ADDRESSES  # such as this year's terms
     old, new = _wording(edit)
-    if terms(old) == terms(new) and not any(map(str.isdigit, old)):
+    is_alike = _PUNCTUATION.sub("", old).casefold().split() == _PUNCTUATION.sub("", new).casefold().split()
+    if is_alike and not any(map(str.isdigit, old)) and _leads_to_the_same(edit):
         return TYPOGRAPHY
     return BUILD_STAMP if is_build_stamp(old, new, part.is_at_the_foot) else ""
+
+
+def menu_items(parts: list[Part]) -> list[Part]:
+    """Those of a page's parts that are a link alone in a menu. One that keeps its label and leads elsewhere is none."""
+    items = [part for part in parts if part.is_menu_item]
+    came, went = ({bare(line) for part in items for line in side(part)} for side in (_added, _removed))
+    relinked = {label for label in came & went if terms(label)}
+    return [
+        part
+        for part in items
+        if relinked.isdisjoint(map(bare, _added(part) + _removed(part))) or _is_the_same_link(part, items)
+    ]
+
+
+def _added(part: Part) -> list[str]:
+    return [edit.new for edit in part.edits if edit.new and (edit.swaps or not edit.moved)]
+
+
+def _removed(part: Part) -> list[str]:
+    return [edit.old for edit in part.edits if edit.old and (edit.swaps or not edit.moved)]
+
+
+def _is_the_same_link(part: Part, items: list[Part]) -> bool:
+    """As where it passed to another menu."""
+
+    def stands_among(line: str, others: list[str]) -> bool:
+        alike = [other for other in others if bare(other) == bare(line)]
+        return not alike or any(_leads_to_the_same(Edit(other, line)) for other in alike)
+
+    came, went = ([line for each in items[:200] for line in side(each)] for side in (_added, _removed))
+    return all(stands_among(line, went) for line in _added(part)) and all(
+        stands_among(line, came) for line in _removed(part)
+    )

@@ -1,5 +1,6 @@
 """Knows a new design, and gathers what it changed into one story."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from webmon.content.blocks import Region
@@ -35,13 +36,22 @@ def is_restyled(old: Layout, new: Layout, parts: list[Part]) -> bool:
     lost, gained = sum(bool(edit.old) for edit in edits), sum(bool(edit.new) for edit in edits)
     had = sum(zone >= Zone.SHARED for at, zone in enumerate(old.zones) if at not in old.consent.named)
     if lost >= max(2, had / 2) and gained >= 2 and lost + gained >= 5:
-        return True
+        return _has_other_elements(old, new)
     return lost + gained >= 3 and _has_other_markup(old, new)
 
 
 def _is_kept(part: Part, old: Layout) -> bool:
     """Whether its list still stands, with other entries, under the same markup."""
     return any(entry.listing == part.listing for entry in old.entries) and not part.listing.endswith(("nav", "nav/ul"))
+
+
+def _has_other_elements(old: Layout, new: Layout) -> bool:
+    """A footer in which every line is new may only say that the office has moved."""
+    was, now = (
+        {tuple((step.tag, step.id, step.classes[:1]) for step in block.place) for block in side.blocks}
+        for side in (old, new)
+    )
+    return bool(was - now and now - was)
 
 
 def _has_other_markup(old: Layout, new: Layout) -> bool:
@@ -75,6 +85,10 @@ class Restyled:
         rare = [each for each in in_sight if each[0] < LEAST_PAGES]
         if tried.open_parts or any(id(edit) in content for _, _, edit in rare):
             return False
+        shown = {id(edit) for _, _, edit in rare}
+        claimed = ((part, edit) for part in tried.parts for edit in part.edits if id(edit) not in shown)
+        if not all(self._wording.is_evident(tried, part, edit) for part, edit in claimed):
+            return False  # so it is kept for the audit
         self.urls.append(page.url)
         for each in rare:
             if (key := (bare(each[2].old), bare(each[2].new))) not in self._shown and len(self._shown) < _MOST_SHOWN:
@@ -89,9 +103,10 @@ def _tried_apart(page: EditedPage) -> EditedPage:
 
 def find_redesign(
     pages: Pages, edited: list[EditedPage], comings: dict[str, Coming], restyled: Restyled
-) -> Draft | None:
+) -> tuple[Draft | None, Callable[[EditedPage, Part, Edit], bool]]:
+    """Gives its story, and what says for the audit whether an edit came or went with it."""
     if not restyled.urls and sum(len(page.urls) for page in edited if page.is_restyled) * 2 <= pages.count:
-        return None
+        return None, lambda page, part, edit: False
     for page in edited:
         page.parts = [half for part in page.parts for half in _apart(part)]
     draft = Draft(Kind.REDESIGN, also=dict.fromkeys(restyled.urls, True))
@@ -107,7 +122,7 @@ def find_redesign(
         targets = {entry.partition("#")[0] for entry in coming.entries}
         if coming.is_subject and targets and all(pages.is_page(each) and each not in comings for each in targets):
             coming.join(draft, pages)
-    return draft
+    return draft, lambda page, part, edit: part.story is draft and wording.is_evident(page, part, edit)
 
 
 def _apart(part: Part) -> list[Part]:

@@ -4,20 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from webmon.content.blocks import TARGET
-from webmon.content.urls import link_key, origin_of
+from webmon.content.urls import origin_of
 from webmon.diff.edits import Edit, diff_lines
 from webmon.diff.listings import Way
 from webmon.stories.drafts import Draft
 from webmon.stories.new_and_gone import Coming
 from webmon.stories.pages import EditedPage, Pages
-from webmon.stories.paging import first_page, is_called_a_page, is_later_page
+from webmon.stories.paging import first_page, is_a_pager, is_called_a_page, is_later_page
 from webmon.stories.parts import MOVES, Part
 from webmon.stories.rules.echoes import adopt
-from webmon.stories.wording import SHORT, has_money, length, terms
+from webmon.stories.wording import SHORT, length
 
 _OPPOSITE = {Way.JOINED: Way.LEFT, Way.LEFT: Way.JOINED}
-_MOST_ON_A_BUTTON = 4  # words, as in "Older posts"
 _LEAST_SHIFTED = 20  # words
 _MOST_AT_THE_SIDE = 24  # entries, old and new
 
@@ -148,7 +146,7 @@ class Shifts:
         causes = (part.story for part in page.leaves if part.story and part.is_content and part.entry)
         draft, origin = next(causes, self._end_causes.get(page.family)), origin_of(page.url)
         for part in (part for part in page.parts if draft and part.is_open):
-            if all(_is_a_pager(line, origin, page.family) for line in (*part.added, *part.removed)):
+            if all(is_a_pager(line, origin, page.family) for line in (*part.added, *part.removed)):
                 part.story, part.is_pushed = draft, True
 
     def _shift_text(self) -> None:
@@ -179,12 +177,6 @@ class Shifts:
             ):
                 for part in shifted:
                     part.story = causes[0]
-
-
-def _is_a_pager(line: str, origin: str, family: str) -> bool:
-    keys = [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
-    words = sum(not term.isdecimal() for term in terms(line))
-    return set(map(first_page, keys)) == {family} and words <= _MOST_ON_A_BUTTON * len(keys) and not has_money(line)
 
 
 def _is_a_swap(part: Part) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from webmon.diff.words import has_digit, swaps
+from webmon.noise.vocabulary import load_vocabulary
 from webmon.stories.wording import terms
 
 _CODE = re.compile(r"[gv#]?(?=.*[a-f])(?=.*\d)[0-9a-f]{7,64}|(?=.*[a-z])(?=(.*\d){3})[\w-]{16,}", re.IGNORECASE)
@@ -26,6 +27,7 @@ _ANNOUNCES = re.compile(
 )
 _COPYRIGHT = re.compile(r"©|\(c\)|copyright", re.IGNORECASE)
 _YEAR = re.compile(r"20\d\d")
+_A_PARTICLE = 3  # letters, as in "on" and "UTC"
 _MOST_BARE = 3  # words beside a version
 
 
@@ -40,16 +42,18 @@ def is_build_stamp(old: str, new: str, is_at_the_foot: bool) -> bool:
 
 
 def _is_about_a_build(line: str, changed: list[tuple[str, str]]) -> bool:
-    """All that changed follows close upon words such as "built on", and is a number or the name of a day or month."""
+    """All that changed follows close upon words such as "built on", among nothing but numbers and words for dates."""
     said = _OF_A_BUILD.search(line) or _OF_AN_UPDATE.search(line)
     after = re.split(r"\. |[|·•]", line[said.end() :])[0][:50] if said else ""
-    return has_digit(after) and all(now and now in after and len(terms(now)) <= 4 for _, now in changed)
+    words = (term for term in terms(after) if len(term) > _A_PARTICLE and not has_digit(term))
+    is_a_stamp = has_digit(after) and load_vocabulary().words.issuperset(words)
+    return is_a_stamp and all(now and now in after and len(terms(now)) <= 4 for _, now in changed)
 
 
 def _is_a_stamp(old: str, new: str, line: str, is_at_the_foot: bool) -> bool:
     if _CODE.fullmatch(old) and _CODE.fullmatch(new):
-        is_unnamed = len(terms(line)) == 1 or all(map(_COMMIT.fullmatch, (old, new)))  # unlike an account's number
-        return (is_at_the_foot and is_unnamed) or _OF_A_BUILD.search(line) is not None
+        is_a_commit = all(map(_COMMIT.fullmatch, (old, new)))  # unlike an account's number
+        return (is_at_the_foot and is_a_commit) or _OF_A_BUILD.search(line) is not None
     if _YEAR.fullmatch(old) and _YEAR.fullmatch(new):
         return _COPYRIGHT.search(line) is not None and int(new) - int(old) == 1
     is_version = all(_VERSION.fullmatch(each) and not _PHONE_OR_DATE.fullmatch(each) for each in (old, new))

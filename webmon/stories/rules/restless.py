@@ -1,0 +1,78 @@
+"""Remembers the restless places: furniture that keeps coming and going, and links or pictures that keep changing."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from webmon.diff.edits import Edit
+from webmon.diff.places import short_hash
+from webmon.diff.words import swaps
+from webmon.stories.drafts import Draft
+from webmon.stories.story import Kind
+from webmon.stories.wording import bare
+
+RESTLESS = "This place keeps changing."
+FROM_NOW_ON = "This place keeps changing, so its further changes are minor, and go to the summary."
+AT_REST = "This place had kept changing, and has now come to rest otherwise than you were last told."
+
+_WINDOW, _TOLD = 10, 3  # so many changes within so many runs are news
+_REST = 5  # runs with no change
+_MOST_PLACES, _LONGEST_LINE = 3_000, 500
+
+History = dict[str, list[Any]]  # by place: the fields of a _Place
+
+
+@dataclass
+class _Place:
+    runs: list[int]  # in which it changed
+    told: str  # its line as it was last told, which is empty if the line had gone
+    now: str
+    url: str  # a page that has it
+
+
+class RestlessPlaces:
+    def __init__(self, history: Mapping[str, list[Any]], run: int) -> None:
+        self._run = run
+        self._places = {name: _Place(*facts) for name, facts in history.items() if run - facts[0][-1] <= _WINDOW}
+
+    def earlier_changes(self, scope: str, edit: Edit) -> int:
+        """`scope` is the page, or is empty for furniture."""
+        place = self._places.get(_name(scope, edit))
+        return sum(0 < self._run - run <= _WINDOW for run in place.runs) if place else 0
+
+    def is_restless(self, scope: str, edits: Iterable[Edit]) -> bool:
+        return all(self.earlier_changes(scope, edit) >= _TOLD for edit in edits)
+
+    def is_about_to_be(self, scope: str, edits: Iterable[Edit]) -> bool:
+        return all(self.earlier_changes(scope, edit) >= _TOLD - 1 for edit in edits)
+
+    def note(self, scope: str, url: str, edit: Edit, is_told: bool) -> None:
+        now = edit.new[:_LONGEST_LINE]
+        place = self._places.setdefault(_name(scope, edit), _Place([], edit.old[:_LONGEST_LINE], now, url))
+        if self._run not in place.runs:
+            place.runs, place.now, place.url = [*place.runs[-_TOLD:], self._run], now, url
+            place.told = now if is_told else place.told
+
+    def come_to_rest(self) -> list[Draft]:
+        """A story for each page on which places have stayed, for some runs now, otherwise than they were last told."""
+        drafts: dict[str, Draft] = {}
+        for place in self._places.values():
+            if self._run - place.runs[-1] >= _REST and place.told != place.now:
+                changed = swaps(place.told, place.now) if place.told and place.now else []
+                draft = drafts.setdefault(place.url, Draft(Kind.EDITED, place.url, place.url, cause=AT_REST))
+                draft.edits.append(Edit(place.told, place.now, swaps=changed))
+                place.told = place.now
+        return list(drafts.values())
+
+    @property
+    def history(self) -> History:
+        latest = sorted(self._places.items(), key=lambda each: each[1].runs[-1])[-_MOST_PLACES:]
+        return {name: list(vars(place).values()) for name, place in latest}
+
+
+def _name(scope: str, edit: Edit) -> str:
+    """A place is known by its words. One with none is known by its neighbours."""
+    words = sorted({bare(edit.old), bare(edit.new)} - {""})
+    return short_hash(
+        scope, *(words if any(words) and words != ["[image ]"] else [bare(edit.before), bare(edit.after)])
+    )
