@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from webmon.content.urls import likeness, registered_domain, without_tracking
+from webmon.content.urls import likeness, without_tracking
 
 _IMAGE = re.compile(r"(\.(png|jpe?g|gif|svg|webp|avif|ico|bmp|jxl))+$")
 _FILE = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|od[tsp]|zip|csv|txt|mp[34]|webm|ogg|epub)$")
@@ -33,7 +33,6 @@ _NAMES_A_THING = re.compile(
 )
 _WRAPPERS = re.compile(r"u|q|ur[il]|to|target|dest\w*|link|src", re.IGNORECASE)
 _GENERATED = re.compile(r"(?=.*\d{5}|.*(\d[a-z]+\d+[a-z]|[a-z]\d+[a-z]+\d)).*|:r\w+:|_+\w*\d+", re.IGNORECASE)
-_LEAST_TELLING = 15  # characters of a path that names its page
 _WWW = re.compile(r"^www\d*\.|^\d+\.(?=[a-z].*\.)|(?<=[a-z-])\d+(?=[.-].*\..*\.|\.[^.]+\.[^.]+$)")
 
 
@@ -65,12 +64,9 @@ def is_same_thing(old: str, new: str) -> bool:
         )
     if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
         return False
-    is_telling = len(old_path.strip("/")) >= _LEAST_TELLING
     hosts = {_WWW.sub("", each.netloc) for each in (was, now)}
-    is_same_site = len(hosts) == 1 or (is_telling and len({registered_domain(host) for host in hosts}) == 1)
-    is_named = is_telling or len(parse_qsl(now.query)) > len(differing)
-    return is_same_site and all(
-        (_VERSIONS.fullmatch(name) and name.startswith("_")) or _are_tokens(name, values, is_named and name != "v")
+    return len(hosts) == 1 and all(
+        (_VERSIONS.fullmatch(name) and name.startswith("_")) or _are_tokens(name, values, False)
         for name, values in differing.items()
     )
 

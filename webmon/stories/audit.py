@@ -40,9 +40,9 @@ class Audit:
         self._swaps_of = lru_cache(maxsize=None)(lambda story: {swap for edit in story.edits for swap in _swaps(edit)})
         self._lines_of = lru_cache(maxsize=None)(lambda story: {_as_lines(edit) for edit in story.edits})
         self._listed: set[tuple[bool, str, str]] = set()  # whether it came, its entry or listing, and the line
-        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(
-            set
-        )  # by listing: the entries that came, or went
+        # By listing: the entries that came, or went.
+        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(set)
+        self._with_news = {*comings, *(page.key for page in edited if page.draft.edits)}
         for page in edited:
             for part in page.leaves:
                 for came, lines in ((True, part.added), (False, part.removed)):
@@ -112,19 +112,20 @@ class Audit:
         keys = (key for key in (part.target, page_key(story.url), *part.beside, *linked) if key != page.key)
         sources = list(dict.fromkeys(filter(self._pages.is_page, keys)))[:_MOST_SOURCES]
 
+        is_replaced = len({came for came, _ in lines}) > 1
+        is_cut_anew = length(line for _, line in lines) > 2 * SHORT
+        # With the listing's labels, any one word of the page would make a short line's "quotation".
+        labels = () if is_replaced and not is_cut_anew else page.labels
+
         def quotes(line: str, is_now: bool) -> bool:
-            return is_quotation(line, [self._source(key, is_now) for key in sources], page.labels)
+            return is_quotation(line, [self._source(key, is_now) for key in sources], labels)
 
         if not all(quotes(line, came) or self._is_a_label(line) for came, line in lines):
             return False
-        if len({came for came, _ in lines}) > 1:
-            is_cut_anew = length(line for _, line in lines) > 2 * SHORT
+        if is_replaced:
             return is_cut_anew or not all(quotes(line, not came) for came, line in lines)
         # An entry that goes while its page stays as it was has been taken out by someone.
-        is_news_there = part.target in ("", page_key(story.url), page_key(story.old_url)) or self._pages.has_changed(
-            part.target
-        )
-        return lines[0][0] or is_news_there
+        return lines[0][0] or part.target in ("", page_key(story.old_url)) or part.target in self._with_news
 
     def _is_a_label(self, line: str) -> bool:
         """Such as "Next post", which other pages say all along."""
@@ -132,7 +133,7 @@ class Audit:
         return "<" not in line and len(terms(line)) <= 3 and old.pages_saying(line) > 1 < new.pages_saying(line)
 
     def _source(self, key: str, is_now: bool) -> Source:
-        return self._pages.source(key if is_now else self._were(key), not is_now)
+        return self._pages.own_source(key if is_now else self._were(key), not is_now)
 
 
 def _as_lines(edit: Edit) -> tuple[str, str]:

@@ -53,6 +53,7 @@ class Pages:
         self._site = site
         self.change = lru_cache(maxsize=8)(site.change)
         self.source = lru_cache(maxsize=256)(self._source)
+        self.own_source = lru_cache(maxsize=256)(self._own_source)
         self.layout = lru_cache(maxsize=16)(self._layout)
         self.old_template, self.new_template = learn_templates(site)
         self._urls = {page_key(url): url for url in (*site.watched, *site.changed)}
@@ -74,9 +75,6 @@ class Pages:
                         found.setdefault((url, as_it_was), set()).add(label)
         return found
 
-    def has_changed(self, key: str) -> bool:
-        return self._urls.get(key) in self._site.changed
-
     def first_of(self, key: str) -> str:
         """The `page_key` of the first page of a listing, for that of a later one. It is empty for any other."""
         return self._first_pages.get(first_page(key), "") if is_later_page(key) else ""
@@ -97,6 +95,13 @@ class Pages:
         """The text of the page with this `page_key`, less the counts in its menus. It is empty for a page that is not watched."""
         document = self._document(self._urls[key], as_it_was) if key in self._urls else None
         return Source(_COUNT.sub("", line) if "<" in line else line for line in (document.lines if document else ()))
+
+    def _own_source(self, key: str, as_it_was: bool = False) -> Source:
+        """Less the links that many pages have, or a side bar would pass for a quotation of its copy on that page."""
+        document = self._document(self._urls[key], as_it_was) if key in self._urls else None
+        template = self.old_template if as_it_was else self.new_template
+        lines = document.lines if document else ()
+        return Source(line for line in lines if not ("<" in line and template.is_common(line)))
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ from webmon.diff.words import swaps, words
 from webmon.stories.drafts import Draft
 from webmon.stories.inputs import PageChange
 from webmon.stories.layout import Layout, Zone
-from webmon.stories.wording import SHORT, bare, is_a_link_alone, length, terms
+from webmon.stories.wording import SHORT, bare, has_money, is_a_link_alone, length, terms
 
 _SEGMENT = re.compile(rf".*?{TARGET.pattern}\]?(?: ?[(\[]\d+[)\]])?")
 _MOST_APART = 200  # edits
@@ -70,6 +70,8 @@ class Part:
     def is_menu_item(self) -> bool:
         """A link alone, among other links, in the header, navigation or footer."""
         lines = [*self.added, *self.removed] or [edit.new for edit in self.edits]
+        if any(has_money(line) or "<tel:" in line or "<mailto:" in line for line in lines):
+            return False  # its label is a fact, and not only a way to one
         return self.is_in_a_menu and not self.is_content and self.is_among_links and all(map(is_a_link_alone, lines))
 
     def is_own_text(self, changed: Container[str]) -> bool:
@@ -199,6 +201,16 @@ def _hunk_of(edit: Edit, old: Layout, new: Layout) -> Hunk:
     return Hunk(Way.CHANGED if entry else Way.TEXT, [edit], entry)
 
 
+def _is_among_links(layout: Layout, at: int) -> bool:
+    """A banner that is a link may stand right above the menu, but not in the same list."""
+
+    def kind(block: Block) -> list[str]:
+        return [] if block.region is Region.NAVIGATION else [step.tag for step in block.place]
+
+    beside = (block for block in layout.blocks[max(0, at - 2) : at + 3] if kind(block) == kind(layout.blocks[at]))
+    return sum(block.text.count("<") for block in beside if is_a_link_alone(block.text)) > 1
+
+
 class _PartMaker:
     def __init__(self, old: Layout, new: Layout, moved: Callable[[str], str], hunks: list[Hunk]) -> None:
         self._old, self._new, self._moved = old, new, moved
@@ -226,8 +238,7 @@ class _PartMaker:
         part.is_consent = all(self._is_consent(*spot) for spot in spots)
         part.is_at_the_foot = side.is_at_the_foot(at)
         part.is_among_comments = all(each.is_among_comments(line) for each, line in spots)
-        beside = (block.text for block in side.blocks[max(0, at - 2) : at + 3])
-        part.is_among_links = sum(line.count("<") for line in beside if is_a_link_alone(line)) > 1
+        part.is_among_links = _is_among_links(side, at)
         part.is_past_furniture = side.is_past_furniture(at)
         part.is_beside_a_text = all(each.is_a_long_text and line not in each.content for each, line in spots)
         if hunk.entry:

@@ -10,7 +10,8 @@ from webmon.content.blocks import TARGET
 from webmon.content.urls import link_key
 from webmon.content.values.numbers import read_number
 from webmon.content.values.reading import Reading
-from webmon.diff.words import has_digit, prose
+from webmon.diff.edits import Edit
+from webmon.diff.words import has_digit, prose, skeleton
 
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
 _LONGEST_LABEL = 8  # words
@@ -50,6 +51,12 @@ def is_a_link_alone(line: str) -> bool:
     """Or several, each with a short label. A sentence is none, though all of it be a link."""
     *labels, rest = TARGET.split(line)
     return bool(labels) and not terms(rest) and all(len(terms(each)) <= _LONGEST_LABEL for each in labels)
+
+
+def has_a_new_figure(edit: Edit) -> bool:
+    """Whether nothing but a number changed in its words, such as a phone number or a price."""
+    old, new = bare(edit.old), bare(edit.new)
+    return old != new and skeleton(old) == skeleton(new)
 
 
 def plain(text: str) -> str:

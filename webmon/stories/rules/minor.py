@@ -12,7 +12,7 @@ from webmon.stories.addresses import is_same_thing
 from webmon.stories.layout import Zone
 from webmon.stories.parts import Part
 from webmon.stories.rules.stamps import is_build_stamp
-from webmon.stories.wording import bare, plain, terms
+from webmon.stories.wording import bare, has_a_new_figure, plain, terms
 
 SAME_THING = "It is the same thing at another address."
 TYPOGRAPHY = "Only the typography differs."
@@ -104,7 +104,7 @@ def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
 
 def menu_items(parts: list[Part]) -> list[Part]:
     """Those of a page's parts that are a link alone in a menu. One that keeps its label and leads elsewhere is none."""
-    items = [part for part in parts if part.is_menu_item]
+    items = [part for part in parts if part.is_menu_item and not any(map(has_a_new_figure, part.edits))]
     came, went = ({bare(line) for part in items for line in side(part)} for side in (_added, _removed))
     relinked = {label for label in came & went if terms(label)}
     return [

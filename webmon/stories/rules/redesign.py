@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from webmon.content.blocks import Region
+from webmon.content.blocks import TARGET, Region
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
-from webmon.diff.words import skeleton
+from webmon.stories.addresses import is_same_thing
 from webmon.stories.drafts import Draft
 from webmon.stories.layout import Layout, Zone
 from webmon.stories.new_and_gone import Coming
@@ -14,7 +14,7 @@ from webmon.stories.pages import EditedPage, Pages
 from webmon.stories.parts import MOVES, Part
 from webmon.stories.rules.design_wording import LEAST_PAGES, DesignWording, is_reworded
 from webmon.stories.story import Kind
-from webmon.stories.wording import bare, length
+from webmon.stories.wording import bare, has_a_new_figure, length
 
 _MOST_SHOWN = 2_000  # edits in the furniture of single pages; each page's history has the rest
 
@@ -141,7 +141,7 @@ def _take(page: EditedPage, draft: Draft, wording: DesignWording) -> list[tuple[
     reading, in_sight = wording.of(page), list[tuple[int, str, Edit]]()
     for part in page.open_parts:
         spread = wording.pages_with(part)
-        if part.region is Region.FIELD or _is_a_new_figure(part) or not (is_restyled or spread >= LEAST_PAGES):
+        if part.region is Region.FIELD or _is_no_matter_of_design(part) or not (is_restyled or spread >= LEAST_PAGES):
             continue
         if not part.is_content or reading.explains(part):
             is_shown = (part.zone is not Zone.OWN or spread >= LEAST_PAGES) and not (part.is_content and part.entry)
@@ -156,7 +156,11 @@ def _take(page: EditedPage, draft: Draft, wording: DesignWording) -> list[tuple[
     return in_sight
 
 
-def _is_a_new_figure(part: Part) -> bool:
-    """Such as a phone number or a price, which no design changes."""
-    old, new = bare(part.edits[0].old), bare(part.edits[0].new)
-    return old != new and skeleton(old) == skeleton(new) and not part.entry
+def _is_no_matter_of_design(part: Part) -> bool:
+    """A new figure, or a link to another site that keeps its label and leads to another thing."""
+    edit = part.edits[0]
+    if has_a_new_figure(edit):
+        return not part.entry
+    pairs = zip(TARGET.findall(edit.old), TARGET.findall(edit.new), strict=False)
+    is_relinked = any(not (was.startswith("</") or is_same_thing(was[1:-1], now[1:-1])) for was, now in pairs)
+    return is_relinked and bare(edit.old) == bare(edit.new) and "[image" not in edit.new
