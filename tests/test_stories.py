@@ -39,6 +39,7 @@ NOTICE = "<div><p>Wir setzen Cookies ein, um Besuche zu zählen.</p><button>Gut<
 MINOR = {
     "logo version": ("head", '<img alt="Logo" src="/logo.svg?rev=@">', ("7", "8"), minor.SAME_THING),
     "menu item": ("menu", f"<nav>{MENU}@</nav>", ("", '<p><a href="https://a.test/">Shop</a></p>'), minor.MENU_ITEM),
+    "a menu's button": ("menu", f"<nav>{MENU}@</nav>", ("", "<div><button>Back</button></div>"), minor.MENU_ITEM),
     "menu label": ("menu", f"<nav>{MENU.replace('Visits', '@')}</nav>", ("Visits", "Come and see"), minor.MENU_ITEM),
     "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.NO_WORDS),
     "unnamed notice": ("end", "@", ("", NOTICE), minor.CONSENT),
@@ -70,6 +71,25 @@ NEWS = {
     "other logo": ("head", '<img alt="Logo" src="/@.svg">', ("summer", "winter"), "sitewide"),
     "another payee": ("foot", '<p><a href="https://@.test/">Pay your bill</a></p>', ("one", "two"), "sitewide"),
     "a menu's link": ("menu", MENU.replace("/work", "https://@.test/"), ("jobs", "agency"), "sitewide"),
+    "a banner that is a link": ("head", "@", ("", '<p><a href="https://a.test/">Shut for frost</a></p>'), "sitewide"),
+    "an icon's link": (
+        "foot",
+        '<ul><li><a href="https://pay.test/@"><i></i></a><li><a href="/work">Jobs</a></ul>',
+        ("orchard", "other"),
+        "sitewide",
+    ),
+    "a number to call": (
+        "foot",
+        '<ul><li><a href="tel:@">Call @</a><li><a href="/work">Jobs</a></ul>',
+        ("5550100", "5550177"),
+        "sitewide",
+    ),
+    "an offer with small print": (
+        "end",
+        '<div role="dialog"><p>Sign up and get @ off a tree.</p><p>You agree to our policy on cookies.</p><button>Join</button></div>',
+        ("a tenth", "half"),
+        "sitewide",
+    ),
     "a notice with no choice": (
         "end",
         '<div class="gdpr-notice"><p>We keep your personal data for @ years.</p><button>Close</button></div>',
@@ -150,6 +170,13 @@ def test_news(frame, name):
         ("/v1699/w_300,h_200/tree.png", "/v1701/w_600,h_400/tree.png", True),
         ("/terms.pdf", "https://files.test/terms.pdf", True),
         ("/terms.pdf?v=2", "/terms.pdf?v=3", False),
+        ("/media/5a1b2c3d4e5f6a7b/fees.pdf", "/media/6f2e3d4c5b6a7f8e/fees.pdf", False),
+        (
+            "https://pay.test/checkout/donate?to=AB12CD34EF56G",
+            "https://pay.test/checkout/donate?to=ZY98XW76VU54T",
+            False,
+        ),
+        ("https://alder.book.test/appointments/new", "https://birch.book.test/appointments/new", False),
         ("http://www.friend.test/shop", "https://friend.test/shop/", True),
         ("https://out.test/?u=https://a.test/&h=AT0kq3Zr8", "https://out.test/?u=https://a.test/&h=AT2Xc9RtW", True),
         ("/get?id=4&token=a1b2c3d4e5f6a7", "/get?id=4&token=f6e5d4c3b2a1f0", True),
@@ -366,6 +393,24 @@ def test_a_footer_whose_every_line_is_new_is_no_redesign(frame):
     lines = ("Mill Yard", "Nether Orchard", "Call 555 0100"), ("Dock House", "Port Quince", "Ring 555 0177")
     told = stories(*(site(frame, foot="".join(f"<p>{line}</p>" for line in each)) for each in lines))
     assert news(told) == [("sitewide", "")] and "Port Quince" in shown(told)
+
+
+def test_a_side_box_is_no_quotation_of_its_own_copy_on_the_new_page():
+    def box(count):
+        return f'<aside><p><a href="https://status.test/">Open faults ({count})</a></p></aside>'
+
+    assert "Open faults (1)" in shown(stories(site(end=box(0)), with_a_post(end=box(1))))
+
+
+def test_a_link_that_moves_under_another_heading_is_news():
+    def box(*lists):
+        items = ("".join(f'<li><a href="https://{name}.test/">{name}</a>' for name in each.split()) for each in lists)
+        return site(end="<aside><h3>Open</h3><ul>{}</ul><h3>Shut</h3><ul>{}</ul></aside>".format(*items))
+
+    assert news(stories(box("york leeds ripon", "hull selby"), box("york ripon", "hull selby leeds"))) == [
+        ("sitewide", "")
+    ]
+    assert news(stories(box("york leeds ripon", "hull selby"), box("leeds ripon york", "hull selby"))) == []
 
 
 def test_a_correction_leads_and_counts_in_the_same_line_are_one_story():

@@ -12,7 +12,6 @@ _BUILD_HASH = re.compile(r"(?<=\w)([._-](?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{6,}|\.(
 _TECHNICAL_FOLDER = re.compile(
     r"v\d[\d.]*|\d+x\d+|[a-z]{1,7}[_=][\w.]+(,[\w=.:]+)*(?<=\d)|.*,.*=.*|\d{9,}|(?=.*\d)(?=.*[a-f])[0-9a-f-]{7,}"
 )
-_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{12,}")
 _RENDERING = re.compile(
     r"[whqs]|(max-?)?(width|height)|size|quality|fm|format|fit|auto|dpr|crop|resize|scale\w*|ssl|strip|itok|tr|cs|ixlib"
     r"|dpl|optimize",
@@ -57,9 +56,9 @@ def is_same_thing(old: str, new: str) -> bool:
         # Only a parameter that has two values can be seen to pick another picture.
         picking = {name: values for name, values in differing.items() if all(values) or _NAMES_A_THING.fullmatch(name)}
         technical = (_RENDERING.fullmatch(name) or _is_technical(name, values) for name, values in picking.items())
-        return _is_same_file(old_path, new_path, _TECHNICAL_FOLDER) and all(technical)
+        return _is_same_file(old_path, new_path) and all(technical)
     if is_document(old_path) and is_document(new_path):
-        return _is_same_file(old_path, new_path, _HASH) and all(
+        return _is_same_file(old_path, new_path) and all(
             _are_tokens(name, values, True) and not _VERSIONS.fullmatch(name) for name, values in differing.items()
         )
     if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
@@ -103,13 +102,14 @@ def _are_tokens(name: str, values: tuple[str, str], path_names_it: bool) -> bool
     return bool(is_technical) and all(not value or _TOKEN.fullmatch(value) for value in values)
 
 
-def _is_same_file(old: str, new: str, codes: re.Pattern[str]) -> bool:
-    """The names agree but for format, size and a build's hash; and the folders, as far as both go, but for `codes`."""
+def _is_same_file(old: str, new: str) -> bool:
+    """The names agree but for format, size and a build's hash, and so do the folders, as far as both go."""
     (*old_folders, old_name), (*new_folders, new_name) = old.lower().split("/"), new.lower().split("/")
     stems = [_SIZE.sub("", _IMAGE.sub("", name)) for name in (old_name, new_name)]
     if stems[0] != stems[1] and len({_BUILD_HASH.sub("", stem) for stem in stems if _IMAGE.search(old_name)}) != 1:
         return False
     was, now = (
-        [each for each in folders if each and not codes.fullmatch(each)] for folders in (old_folders, new_folders)
+        [each for each in folders if each and not (_IMAGE.search(old_name) and _TECHNICAL_FOLDER.fullmatch(each))]
+        for folders in (old_folders, new_folders)
     )
     return all(one == other for one, other in zip(reversed(was), reversed(now), strict=False))

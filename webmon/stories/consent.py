@@ -67,9 +67,7 @@ class Consent:
         is_shaped = is_a_dialog or any(map(_FORM.search, names))
         if any(map(_MAKER.search, names)):
             return is_shaped or is_short or any(map(_offers_a_choice, blocks))
-        if not (
-            any(map(_offers_a_choice, blocks)) and any(map(_speaks_of_privacy if names else _speaks_of_cookies, blocks))
-        ):
+        if not (any(map(_offers_a_choice, blocks)) and _is_about_cookies(blocks, bool(names))):
             return False
         is_apart = depth <= 1 and node.step.tag != "section" and is_short
         return is_a_dialog or ((is_shaped or is_apart) and not any(has_money(block.text) for block in blocks))
@@ -110,8 +108,12 @@ def _is_a_frame(block: Block) -> bool:
     return "<" in block.text and not terms(block.text) and any(frames) and block.region is not Region.MAIN
 
 
-def _speaks_of_privacy(block: Block) -> bool:
-    return _names_cookies(block.words) or _PRIVACY.search(block.words) is not None
+def _is_about_cookies(blocks: Sequence[Block], is_named: bool) -> bool:
+    """An offer's small print may mention them too, so with no name to go by, the first sentence must lead to them."""
+    if is_named:
+        return any(_names_cookies(block.words) for block in blocks)
+    first = next((block.words for block in blocks if len(terms(block.text)) >= _LEAST_WORDS), "")
+    return bool(_names_cookies(first) or _PRIVACY.search(first)) and any(map(_speaks_of_cookies, blocks))
 
 
 def _names_cookies(text: str) -> bool:

@@ -15,7 +15,8 @@ from webmon.diff.words import swaps, words
 from webmon.stories.drafts import Draft
 from webmon.stories.inputs import PageChange
 from webmon.stories.layout import Layout, Zone
-from webmon.stories.wording import SHORT, bare, has_money, is_a_link_alone, length, terms
+from webmon.stories.menus import is_a_menu_item
+from webmon.stories.wording import SHORT, bare, length, terms
 
 _SEGMENT = re.compile(rf".*?{TARGET.pattern}\]?(?: ?[(\[]\d+[)\]])?")
 _MOST_APART = 200  # edits
@@ -36,7 +37,8 @@ class Part:
     is_consent: bool = False
     is_at_the_foot: bool = False
     is_among_comments: bool = False
-    is_among_links: bool = False  # its line, or one next to it, has another link alone
+    is_menu_item: bool = False
+    is_under_another_heading: bool = False
     is_past_furniture: bool = False  # it lies outside the page's frame, where scripts put things
     is_beside_a_text: bool = False  # it lies outside the content of a page with much to read
     links: list["Part"] = field(default_factory=list)  # of a line of links: how each of them changed
@@ -65,14 +67,6 @@ class Part:
     @property
     def is_in_a_menu(self) -> bool:
         return self.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
-
-    @property
-    def is_menu_item(self) -> bool:
-        """A link alone, among other links, in the header, navigation or footer."""
-        lines = [*self.added, *self.removed] or [edit.new for edit in self.edits]
-        if any(has_money(line) or "<tel:" in line or "<mailto:" in line for line in lines):
-            return False  # its label is a fact, and not only a way to one
-        return self.is_in_a_menu and not self.is_content and self.is_among_links and all(map(is_a_link_alone, lines))
 
     def is_own_text(self, changed: Container[str]) -> bool:
         """Whether it can only be the page's own doing. `changed` has the `page_key` of each changed page."""
@@ -201,14 +195,8 @@ def _hunk_of(edit: Edit, old: Layout, new: Layout) -> Hunk:
     return Hunk(Way.CHANGED if entry else Way.TEXT, [edit], entry)
 
 
-def _is_among_links(layout: Layout, at: int) -> bool:
-    """A banner that is a link may stand right above the menu, but not in the same list."""
-
-    def kind(block: Block) -> list[str]:
-        return [] if block.region is Region.NAVIGATION else [step.tag for step in block.place]
-
-    beside = (block for block in layout.blocks[max(0, at - 2) : at + 3] if kind(block) == kind(layout.blocks[at]))
-    return sum(block.text.count("<") for block in beside if is_a_link_alone(block.text)) > 1
+def _heading_above(layout: Layout, at: int) -> str:
+    return next((block.text for block in reversed(layout.blocks[max(0, at - _MOST_APART) : at]) if block.rank), "")
 
 
 class _PartMaker:
@@ -220,11 +208,7 @@ class _PartMaker:
 
     def __call__(self, hunk: Hunk) -> list[Part]:
         edit = hunk.edits[0]
-        spots = [
-            (side, at)
-            for side, text, near in ((self._old, edit.old, edit.old_at), (self._new, edit.new, edit.new_at))
-            if not edit.is_field and (at := _line_of(side, text, near)) is not None
-        ]
+        spots = self._spots(edit)
         if not spots:
             return [Part(hunk.way, hunk.edits, region=Region.FIELD if edit.is_field else Region.BODY)]
         if hunk.entry is None and len({side.zones[at] is Zone.OWN for side, at in spots}) > 1 and not _are_alike(edit):
@@ -238,7 +222,10 @@ class _PartMaker:
         part.is_consent = all(self._is_consent(*spot) for spot in spots)
         part.is_at_the_foot = side.is_at_the_foot(at)
         part.is_among_comments = all(each.is_among_comments(line) for each, line in spots)
-        part.is_among_links = _is_among_links(side, at)
+        part.is_menu_item = part.zone is not Zone.OWN and all(
+            is_a_menu_item(*spot) for each in hunk.edits for spot in self._spots(each)
+        )
+        part.is_under_another_heading = edit.moved and len({_heading_above(*spot) for spot in spots}) > 1
         part.is_past_furniture = side.is_past_furniture(at)
         part.is_beside_a_text = all(each.is_a_long_text and line not in each.content for each, line in spots)
         if hunk.entry:
@@ -249,6 +236,14 @@ class _PartMaker:
         if (edit.swaps and hunk.way in (Way.TEXT, Way.CHANGED)) or (hunk.way is Way.TEXT and not edit.is_pair):
             part.links = self._links(edit, part)
         return [part]
+
+    def _spots(self, edit: Edit) -> list[tuple[Layout, int]]:
+        """Where its line stood, and where it stands."""
+        return [
+            (side, at)
+            for side, text, near in ((self._old, edit.old, edit.old_at), (self._new, edit.new, edit.new_at))
+            if not edit.is_field and (at := _line_of(side, text, near)) is not None
+        ]
 
     def _is_consent(self, side: Layout, at: int) -> bool:
         """A block that only reads like a dialog must have come or gone as a whole."""

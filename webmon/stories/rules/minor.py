@@ -92,7 +92,8 @@ def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
     if not is_furniture:
         return ""
     if edit.moved and not edit.swaps:
-        return ORDER if part.way is Way.SORTED or edit.new.endswith(">") else ""
+        is_of_links = part.way is Way.SORTED or edit.new.endswith(">")
+        return ORDER if is_of_links and not part.is_under_another_heading else ""
     if not edit.swaps or keeps_its_words(edit):
         return ""
     old, new = _wording(edit)
@@ -104,14 +105,22 @@ def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
 
 def menu_items(parts: list[Part]) -> list[Part]:
     """Those of a page's parts that are a link alone in a menu. One that keeps its label and leads elsewhere is none."""
-    items = [part for part in parts if part.is_menu_item and not any(map(has_a_new_figure, part.edits))]
-    came, went = ({bare(line) for part in items for line in side(part)} for side in (_added, _removed))
-    relinked = {label for label in came & went if terms(label)}
+    items = [
+        part
+        for part in parts
+        if part.is_menu_item and not part.is_content and not any(map(has_a_new_figure, part.edits))
+    ]
+    came, went = ({label for part in items for label in _labels(side(part))} for side in (_added, _removed))
     return [
         part
         for part in items
-        if relinked.isdisjoint(map(bare, _added(part) + _removed(part))) or _is_the_same_link(part, items)
+        if (came & went).isdisjoint(_labels(_added(part) + _removed(part))) or _is_the_same_link(part, items)
     ]
+
+
+def _labels(lines: list[str]) -> set[str]:
+    """An icon's is empty."""
+    return set(filter(terms, map(bare, lines))) or {"" for _ in lines}
 
 
 def _added(part: Part) -> list[str]:
