@@ -24,6 +24,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Story:
+    id: str
     kind: str  # "new", "edited", "moved", "gone", "sitewide", "redesign" or "appearance"
     headline: str
     minor: bool

@@ -115,7 +115,7 @@ class Audit:
         is_replaced = len({came for came, _ in lines}) > 1
         is_cut_anew = length(line for _, line in lines) > 2 * SHORT
         # With the listing's labels, any one word of the page would make a short line's "quotation".
-        labels = () if is_replaced and not is_cut_anew else page.labels
+        labels = () if is_replaced and not is_cut_anew else page.labels.difference(terms(story.name))
 
         def quotes(line: str, is_now: bool) -> bool:
             return is_quotation(line, [self._source(key, is_now) for key in sources], labels)

@@ -97,8 +97,8 @@ class _Telling:
             explain_index(page, names)
         self._explain_alike_furniture()
         self._reopen_echoes_of_nothing()
-        furniture.find_menu_items()
         furniture.find_blocks_kept_elsewhere()
+        furniture.find_menu_items()
         told_last = set(furniture.find_restless(self._places))
         sitewide += grouping.fold_sitewide(pages, edited, of_content=False) + grouping.fold_alike(edited)
         drafts = [*(each.draft for each in self._comings.values() if not each.cause), *self._own_stories()]

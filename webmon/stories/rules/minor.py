@@ -106,9 +106,7 @@ def _beside_the_content(part: Part, edit: Edit, is_furniture: bool) -> str:
 def menu_items(parts: list[Part]) -> list[Part]:
     """Those of a page's parts that are a link alone in a menu. One that keeps its label and leads elsewhere is none."""
     items = [
-        part
-        for part in parts
-        if part.is_menu_item and not part.is_content and not any(map(has_a_new_figure, part.edits))
+        part for part in parts if part.is_menu_item and not part.is_content and not any(map(_is_reworded, part.edits))
     ]
     came, went = ({label for part in items for label in _labels(side(part))} for side in (_added, _removed))
     return [
@@ -116,6 +114,11 @@ def menu_items(parts: list[Part]) -> list[Part]:
         for part in items
         if (came & went).isdisjoint(_labels(_added(part) + _removed(part))) or _is_the_same_link(part, items)
     ]
+
+
+def _is_reworded(edit: Edit) -> bool:
+    """A link may be renamed. A new figure in it, or new words in a line with no link, is an edit like any other."""
+    return has_a_new_figure(edit) or (edit.is_pair and bool(edit.swaps) and "<" not in edit.new)
 
 
 def _labels(lines: list[str]) -> set[str]:
