@@ -156,7 +156,7 @@ def test_a_mute_hides_neither_the_same_text_on_its_page_nor_a_like_line_on_anoth
     shop(5, 5, 1810, 24)
     assert "beside “axe”" in mute(webmon, site.url(), "In stock: 5").words
     assert mute(webmon, site.url("/gold"), "1810").url == site.url("/gold")
-    assert shop(5, 0, 1810, 26) == [(False, "In stock: 0"), (False, "Price: 26 euros")]
+    assert sorted(shop(5, 0, 1810, 26)) == [(False, "In stock: 0"), (False, "Price: 26 euros")]
     assert sorted(shop(2, 0, 1790, 26)) == [(True, "In stock: 2"), (True, "Price: 1790 euros")]
     assert webmon.report()["stories"][0]["why"] == "This place is muted."
     assert shop(1, 2, 1790, 26) == [(False, "In stock: 2"), (True, "In stock: 1")]

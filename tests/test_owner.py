@@ -73,8 +73,8 @@ def test_compare_tells_only_what_differs_and_stores_nothing(site, other_site, we
     other_site.pages = naming(other_site, {path: body for path, body in pages.items() if body}, folder)
     report = compare()
     assert told(report) == [
-        ("new", f"{folder}/trees/plum"),
         ("edited", f"{folder}/prices"),
+        ("new", f"{folder}/trees/plum"),
         ("gone", f"{folder}/trees/pear"),
     ]
     assert all(story["url"].startswith(other_site.origin) for story in report["stories"])

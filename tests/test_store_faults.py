@@ -108,7 +108,7 @@ def test_a_damaged_record_leaves_the_rest_of_the_report(site, webmon, damage):
     raise_the_price(site)
     site.pages["/trees/pear"] = page("<p>Pears on wild stock.</p>")
     webmon.crawl(site.url())
-    sql(webmon, f"update {damage} = x'00ff' where {'number = 1' if 'stories' in damage else 'depth = 1'}")
+    sql(webmon, f"update {damage} = x'00ff' where {'number = 2' if 'stories' in damage else 'depth = 1'}")
     report = webmon("report", "--format", "json")
     assert "damaged" in report and "wild stock" in report and "26 euros" in report
     assert (

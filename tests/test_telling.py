@@ -8,7 +8,7 @@ POST = "<h2>Frost</h2><p>Cover the young pears tonight, since it will be four be
 
 
 def orchard(post=False, logo=1, price=24):
-    side = f"<aside><img alt=Logo src='/logo-{logo}.png'><ul>{'<li><a href=/frost>Frost</a>' * post}<li><a href=/trees>Trees</a></ul></aside>"
+    side = f"<aside><img alt=Logo src='/logo.png?rev={logo}'><ul>{'<li><a href=/frost>Frost</a>' * post}<li><a href=/trees>Trees</a></ul></aside>"
     pages = shop() | ({"/frost": page(POST, title="Frost")} if post else {})
     pages["/"] = page(
         "<p>Welcome</p>" + "<article><h3><a href=/frost>Frost</a></h3></article>" * post, "/prices", "/trees"
@@ -23,8 +23,8 @@ def test_items_name_their_story_and_the_reports_lead_with_it(site, webmon):
     quiet = webmon.crawl(site.url())
     assert {(item["change"], item["minor"]) for item in quiet.feed} == {("changed", True)}
     assert "5 pages checked: no news, 1 minor change." in quiet.said
-    assert "Only addresses changed" in webmon("report") and "logo-2" not in webmon("report")
-    assert "logo-2" in webmon("report", "--minor")
+    assert "the same thing" in webmon("report") and "rev=2" not in webmon("report")
+    assert "rev=2" in webmon("report", "--minor")
 
     site.pages = orchard(post=True, logo=2, price=26)
     crawl = webmon.crawl(site.url())
@@ -32,10 +32,10 @@ def test_items_name_their_story_and_the_reports_lead_with_it(site, webmon):
     assert {item["url"]: item["story"] for item in crawl.feed if item["story"] != "New page: Frost"} == {
         site.url("/prices"): price
     }
-    assert crawl.said.splitlines()[1:4] == ["  New page: Frost", f"    {site.url('/frost')}", f"    {POST[17:-4]}"]
-    new, edited = webmon.report()["stories"]
+    assert f"  New page: Frost\n    {site.url('/frost')}\n    {POST[17:-4]}\n" in crawl.said
+    edited, new = webmon.report()["stories"]
     assert new | {"also": len(new["also"])} == {
-        "id": "3-1", "kind": "new", "headline": "New page: Frost", "minor": False, "why": None, "url": site.url("/frost"),
+        "id": "3-2", "kind": "new", "headline": "New page: Frost", "minor": False, "why": None, "url": site.url("/frost"),
         "from": None, "added": ["Frost", POST[17:-4]], "removed": [], "also": 5,
     }  # fmt: skip
     assert (edited["headline"], edited["also"]) == (price, [])

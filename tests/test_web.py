@@ -139,7 +139,7 @@ def test_the_operators_path(site, webmon, mailbox, tab):
 def test_the_atom_feed_the_api_and_the_unread_count_go_by_story(site, webmon):
     def run(phone, price, logo):
         own = {f"/p{n}": f"<p>Lot {n} costs {price + 20 * n} euros</p>" for n in range(14)}
-        footer = f"<footer><p>Phone {phone}</p><img src=/{logo}.png></footer>"
+        footer = f"<footer><p>Phone {phone}</p><img src=/logo.png?rev={logo}></footer>"
         site.pages = {path: page(text, *own) + footer for path, text in ({"/": "<p>Lots</p>"} | own).items()}
         webmon.crawl(site.url())
 

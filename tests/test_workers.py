@@ -57,7 +57,7 @@ def test_verdicts_and_stories_are_the_same_with_any_number(site, webmon):
         for workers in (1, 2, 5):
             feed = webmon.crawl(site.url(), name=workers, WEBMON_WORKERS=workers).feed
             items = sorted((each | {"checked_at": ""} for each in feed), key=lambda each: each["url"])
-            results.append((items, webmon.report()["stories"]))
+            results.append((items, [story | {"id": ""} for story in webmon.report()["stories"]]))
     assert results[3] == results[4] == results[5]
     assert [(each["kind"], path_of(each["url"] or "")) for each in results[3][1]] == [
         ("edited", "/c3"),

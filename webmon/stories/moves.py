@@ -74,10 +74,10 @@ def find_moves(pages: Pages, new: Iterable[str], left: Iterable[str]) -> dict[st
             if led_to:
                 is_same = alike >= 0.6 or equal >= 0.3 or was.name == arrivals[other].name
             else:
-                is_named_alike = was.name == arrivals[other].name or not labels(url, True).isdisjoint(
-                    labels(other, False)
-                )
-                is_same = equal == 1 or (is_named_alike and (equal >= 0.7 or (alike >= 0.7 and not was.is_opaque)))
+                is_linked_alike = not labels(url, True).isdisjoint(labels(other, False))
+                is_named_alike = was.name == arrivals[other].name
+                is_same = equal >= (0.7 if is_linked_alike or is_named_alike else 1)
+                is_same |= is_named_alike and alike >= 0.7 and not was.is_opaque
             if now and not now.forward:  # as a wiki's old title shows the article under its new one
                 is_same &= _is_a_stub(pages, url) or _Text(pages, url, False).likeness(arrivals[other])[0] >= 0.8
             if is_same:
