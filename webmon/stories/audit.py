@@ -88,7 +88,7 @@ class Audit:
         return all(swap in told or swap[0] == swap[1] or self._is_a_count(page, part, story, swap) for swap in words)
 
     def _relinks_alike(self, page: EditedPage, story: Draft, edit: Edit) -> bool:
-        """Whether each link that changed leads to the same thing, follows a page that moved, or changed in the story too."""
+        """Whether each changed link leads to the same thing, follows a moved page, or changed in the story too."""
         origin, told = origin_of(page.url), self._swaps_of(story)
         return all(
             (was, now) in told
@@ -98,7 +98,7 @@ class Audit:
         )
 
     def _is_a_count(self, page: EditedPage, part: Part, story: Draft, swap: _Swap) -> bool:
-        """It moved by no more than its own listing gained or lost, which the story's page may also say by linking it."""
+        """It moved by no more than its own listing gained or lost. The story's page may say so by linking that."""
         if not (swap[0].isdecimal() and swap[1].isdecimal() and len(swap[0] + swap[1]) < 20):
             return False
         step, listing = int(swap[1]) - int(swap[0]), first_page(part.target) if part.entry else page.family
@@ -106,7 +106,7 @@ class Audit:
         return abs(step) <= max(len(self._turnover.get((listing, step > 0), ())), is_filed_there)
 
     def _is_quoted(self, page: EditedPage, part: Part, story: Draft, lines: list[tuple[bool, str]]) -> bool:
-        """Each line is an unbroken quotation of a page, as that was or is. If one replaces another, the page did so too."""
+        """Each line quotes a page unbroken, as that was or is. If one replaces another, the page did so too."""
         origin = origin_of(page.url)
         linked = (link_key(origin, each[1:-1]).partition("#")[0] for _, line in lines for each in TARGET.findall(line))
         keys = (key for key in (part.target, page_key(story.url), *part.beside, *linked) if key != page.key)
