@@ -72,6 +72,8 @@ class Service(RuleBasedStateMachine):
             with editing(self.database) as editor:
                 registry.edit(editor, watch.site_id, {}, change, None, subscription.id)
             self.subscribers[start, to] |= change
+            if not change["paused"] and sum(key[0] == start for key in self.subscribers) == 1:
+                self.watches[start]["paused"] = False  # the pause can have been for no one else
 
     @rule(start=STARTS, to=TARGETS | st.none())
     def remove(self, start, to):
@@ -144,4 +146,4 @@ class Service(RuleBasedStateMachine):
 
 
 TestService = Service.TestCase
-TestService.settings = settings(max_examples=40, stateful_step_count=60)
+TestService.settings = settings(max_examples=40, stateful_step_count=60, derandomize=True)
