@@ -3,8 +3,9 @@
 import pytest
 from told import ORIGIN, Redirect, each_run, news, shown, stories
 
+from webmon.stories import restless
 from webmon.stories.addresses import is_same_thing
-from webmon.stories.rules import draws, minor, restless
+from webmon.stories.rules import furniture, minor
 
 TEXTS = {
     "/": "<h1>Welcome</h1><p>We grow apples, pears and plums on the slope above the old mill.</p>",
@@ -38,9 +39,19 @@ def each_value(frame, slot, markup, values):
 NOTICE = "<div><p>Wir setzen Cookies ein, um Besuche zu zählen.</p><button>Gut</button></div>"
 MINOR = {
     "logo version": ("head", '<img alt="Logo" src="/logo.svg?rev=@">', ("7", "8"), minor.SAME_THING),
-    "menu item": ("menu", f"<nav>{MENU}@</nav>", ("", '<p><a href="https://a.test/">Shop</a></p>'), minor.MENU_ITEM),
-    "a menu's button": ("menu", f"<nav>{MENU}@</nav>", ("", "<div><button>Back</button></div>"), minor.MENU_ITEM),
-    "menu label": ("menu", f"<nav>{MENU.replace('Visits', '@')}</nav>", ("Visits", "Come and see"), minor.MENU_ITEM),
+    "menu item": (
+        "menu",
+        f"<nav>{MENU}@</nav>",
+        ("", '<p><a href="https://a.test/">Shop</a></p>'),
+        furniture.MENU_ITEM,
+    ),
+    "a menu's button": ("menu", f"<nav>{MENU}@</nav>", ("", "<div><button>Back</button></div>"), furniture.MENU_ITEM),
+    "menu label": (
+        "menu",
+        f"<nav>{MENU.replace('Visits', '@')}</nav>",
+        ("Visits", "Come and see"),
+        furniture.MENU_ITEM,
+    ),
     "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.NO_WORDS),
     "unnamed notice": ("end", "@", ("", NOTICE), minor.CONSENT),
     "notice with links": (
@@ -383,7 +394,7 @@ def test_links_drawn_anew_are_minor_but_one_that_leaves_every_list_is_news():
         return site(texts={name: f"<h1>On {name}</h1><p>A note on {name}.</p><ul>{items[name]}</ul>" for name in names})
 
     told = stories(*(blog(lambda at, step=step: [names[(at + step + n) % 12] for n in range(3)]) for step in (1, 5)))
-    assert [story.why for story in told] == [draws.DRAWN_ANEW]
+    assert [story.why for story in told] == [minor.DRAWN_ANEW]
     told = stories(blog(lambda at: names[:3]), blog(lambda at: [names[0], *names[2:4]]))
     assert len(news(told)) == 1 and "/n1" in shown(told)
 

@@ -8,7 +8,7 @@ from webmon.content.filters import Filters
 from webmon.content.readers import read
 from webmon.detect.pages import Change
 from webmon.diff.edits import added_lines, diff, removed_lines
-from webmon.stories.inputs import PageChange
+from webmon.stories.site import PageChange
 from webmon.stories.telling import tell
 
 ORIGIN = "https://site.test"

@@ -48,6 +48,11 @@ def removed_lines(edits: Iterable[Edit]) -> list[str]:
     return [line for edit in edits if edit.old for line in edit.old.split("\n")]
 
 
+def halves(edit: Edit) -> tuple[Edit, Edit]:
+    """A pair of lines, as a removal and an addition."""
+    return replace(edit, new="", swaps=[], moved=False), replace(edit, old="", swaps=[], moved=False)
+
+
 def diff(old: Document, new: Document) -> list[Edit]:
     edits = diff_lines(old.page_lines, new.page_lines) + _reranked_headings(old, new)
     add_context(edits, new)

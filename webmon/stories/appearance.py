@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from webmon.content.picture import Look
-from webmon.stories.drafts import Draft
-from webmon.stories.headlines import headline_of
-from webmon.stories.story import Kind, Story
+from webmon.stories.headlines import story_of
+from webmon.stories.story import Event, Kind, Story
 
 _MOST_APART = 3  # with more kinds of change than this, they are taken to have one cause, such as a new font
 
@@ -32,6 +31,5 @@ def _look_of(story: Story, looks: Mapping[str, tuple[str, Look]]) -> Look | None
 
 def _story(urls: list[str], looks: Mapping[str, tuple[str, Look]]) -> Story:
     title, look = looks[urls[0]]
-    url, also = ("", urls) if urls[1:] else (urls[0], [])
-    draft = Draft(Kind.APPEARANCE, url, title or urls[0], also=dict.fromkeys(also, True))
-    return Story(draft.kind, headline_of(draft), url, also=also, name=draft.name, look=look)
+    event = Event(Kind.APPEARANCE, "" if urls[1:] else urls[0], title or urls[0], also=tuple(urls) if urls[1:] else ())
+    return replace(story_of(event), look=look)

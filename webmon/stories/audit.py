@@ -1,146 +1,282 @@
-"""Checks what the rules have claimed for a story, and shows in it whatever no evidence covers.
+"""Checks the rules' claims, and is the only code that keeps a changed word out of a story.
 
-A rule only says which story a part belongs to. Whether its words may go unprinted is decided here.
+A rule only says which event a part belongs to. The story prints the part, unless there is evidence that it need not.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from webmon.content.blocks import TARGET
+from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import link_key, origin_of, page_key
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
-from webmon.diff.words import in_target
+from webmon.diff.places import Signer, short_hash
+from webmon.diff.words import has_digit, in_target
 from webmon.stories.addresses import is_same_thing
-from webmon.stories.drafts import Draft
-from webmon.stories.new_and_gone import Coming
-from webmon.stories.pages import EditedPage, Pages
-from webmon.stories.paging import first_page, is_a_pager
-from webmon.stories.parts import Part
-from webmon.stories.quoting import is_quotation
-from webmon.stories.wording import SHORT, Source, bare, length, plain, terms
+from webmon.stories.claims import Case
+from webmon.stories.layout import Zone
+from webmon.stories.paging import first_page
+from webmon.stories.parts import OPPOSITE, ChangedPage, Part
+from webmon.stories.redesign import LEAST_PAGES, Design, with_unlike_lines_apart
+from webmon.stories.rules.design import parts_of_the_design
+from webmon.stories.site import PageChange, Pages
+from webmon.stories.story import Event, Kind
+from webmon.stories.template import can_be_laid_out
+from webmon.stories.wording import SHORT, Source, bare, is_quotation, length, linked_pages, plain, terms
 
 _MOST_SOURCES = 4  # pages that one line may quote
+_MOST_OF_A_DESIGN = 2_000  # edits in the furniture of a large site's single pages; each page's history has the rest
+
 _Swap = tuple[str, str]
 
 
-class Audit:
-    """`moved` gives a page's `page_key` as it is now, and `were` as it was."""
+@dataclass
+class Account:
+    """What one story has to print."""
 
-    def __init__(
-        self,
-        pages: Pages,
-        edited: list[EditedPage],
-        comings: dict[str, Coming],
-        moved: Callable[[str], str],
-        were: Callable[[str], str],
-    ) -> None:
-        self._pages, self._edited, self._moved, self._were = pages, edited, moved, were
-        self._swaps_of = lru_cache(maxsize=None)(lambda story: {swap for edit in story.edits for swap in _swaps(edit)})
-        self._lines_of = lru_cache(maxsize=None)(lambda story: {_as_lines(edit) for edit in story.edits})
-        self._listed: set[tuple[bool, str, str]] = set()  # whether it came, its entry or listing, and the line
-        # By listing: the entries that came, or went.
-        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(set)
-        self._with_news = {*comings, *(page.key for page in edited if page.draft.edits)}
-        for page in edited:
-            for part in page.leaves:
-                for came, lines in ((True, part.added), (False, part.removed)):
-                    self._listed.update((came, part.entry or page.family, line) for line in lines)
-                if part.is_content and part.way in (Way.JOINED, Way.LEFT) and not part.has_shifted:
-                    self._turnover[page.family, part.way is Way.JOINED].add(part.entry)
-        for key, coming in comings.items():
-            self._listed.update(
-                (coming.is_new, entry, line) for entry, lines in coming.entries.items() for line in lines
+    event: Event
+    page: ChangedPage | None = None
+    own: list[Part] = field(default_factory=list)  # of its page
+    left_over: list[Edit] = field(default_factory=list)  # of the parts that were claimed for it
+    also: dict[str, bool] = field(default_factory=dict)  # by page: whether it shows in the content, and not in passing
+
+
+@dataclass
+class _Printed:
+    """The edits that a story has so far, in the forms by which their likes are known."""
+
+    lines: set[_Swap] = field(default_factory=set)
+    words: set[_Swap] = field(default_factory=set)
+    signatures: set[str] = field(default_factory=set)
+    swaps: set[_Swap] = field(default_factory=set)
+    own_swaps: set[_Swap] = field(default_factory=set)  # those on the story's own page
+
+    def add(self, page: ChangedPage, edit: Edit, is_own: bool) -> None:
+        self.lines.add((edit.old, edit.new))
+        if "\n" not in edit.old + edit.new:
+            self.words.add((bare(edit.old), bare(edit.new)))
+            self.signatures.update(_signatures(page, edit))
+            (self.own_swaps if is_own else self.swaps).update(_swaps(edit))
+
+
+def audit(case: Case) -> list[Account]:
+    """A part that no claim leads to an event is its own page's news. A minor one is printed in the story of its reason."""
+    accounts: dict[Event, Account] = {}
+    reasons: dict[str, Event] = {}
+    claimed: list[tuple[Part, Event]] = []
+    for part, claim in case.claims.items():
+        if case.claim_on(part) is claim:
+            minor = claim.why and reasons.setdefault(claim.why, Event(Kind.SITEWIDE, why=claim.why))
+            claimed += [(part, event)] if (event := minor or case.echoed(part)) else []
+    elsewhere = {part for part, _ in claimed}
+    for page in (*case.comings.values(), *case.edited):
+        own = [part for part in page.parts if part not in elsewhere and not elsewhere.issuperset(part.links or [part])]
+        if own or not page.parts or page.event.kind is Kind.MOVED:
+            accounts[page.event] = Account(page.event, page, own)
+    evidence = _Evidence(case, list(accounts.values()))
+    for part, event in claimed:
+        account, page = accounts.setdefault(event, Account(event)), case.page_of[part]
+        for url in (url for url in page.urls if url not in (event.url, event.old_url)):
+            account.also[url] = account.also.get(url, False) or part.is_content or not event.url
+        account.left_over += evidence.left_over(account, page, part)
+    return list(accounts.values())
+
+
+def shape_of(change: PageChange) -> str:
+    """Equal for pages with the very same edits. That is evidence too: what is printed for a few of them holds for all."""
+    assert change.new
+    signer = Signer(change.url, change.new.title)
+    signatures = (each for edit in change.edits for each in signer.signatures(edit))
+    return short_hash(*signatures) if can_be_laid_out(change.new) else change.url
+
+
+class _Evidence:
+    def __init__(self, case: Case, accounts: list[Account]) -> None:
+        self._case, self._pages = case, case.pages
+        self._source = lru_cache(maxsize=256)(self._own_text)
+        self._printed: dict[Event, _Printed] = {}
+        self._told = {link for account in accounts for part in account.own for link in part.links}
+        self._with_news = {*case.comings, *(each.page.key for each in accounts if each.page and each.own)}
+        self._furniture = {line for part in case.page_of if not part.is_content for line in part.lines}
+        self._listed: set[tuple[bool, str, str]] = set()  # whether a line came, its entry or listing, and the line
+        self._edited: set[tuple[bool, str, str]] = set()  # the same, within entries
+        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(
+            set
+        )  # by listing: the entries that came, or went
+        self._refilled = {(page, part.listing) for part, page in case.page_of.items() if part.way is Way.JOINED}
+        for part, page in case.page_of.items():
+            lines = {(came, part.entry or page.family, line) for edit in part.edits for came, line in _lines(edit)}
+            (self._edited if part.way is Way.CHANGED else self._listed).update(lines)
+            if part.is_content and part.way in OPPOSITE and not part.has_shifted:
+                self._turnover[page.family, part.way is Way.JOINED].add(part.entry)
+
+    def left_over(self, account: Account, page: ChangedPage, part: Part) -> Iterator[Edit]:
+        event = account.event
+        printed = self._printed.get(event) or self._printed.setdefault(event, _own_edits(account))
+        edits = [] if part in self._told else part.edits
+        if page.event.kind in (Kind.NEW, Kind.GONE):
+            edits = [Edit("", line) if came else Edit(line, "") for edit in edits for came, line in _lines(edit)]
+        if event.url and part.way is Way.LEFT and part.at_edge and (page, part.listing) in self._refilled:
+            # Nothing proves that a listing has a fixed length, so an entry of the page's own content is named.
+            edits = [edit for edit in edits if edit.old == part.lead and part.is_content]
+        for edit in edits:
+            if not (
+                _is_printed(printed, event, page, part, edit) or self._is_covered(printed, event, page, part, edit)
+            ):
+                printed.add(page, edit, is_own=False)
+                context = {} if event.kind is Kind.SITEWIDE else dict.fromkeys(("before", "after", "heading"), "")
+                yield replace(edit, page=page.url * (page.url != event.url), **context)  # type: ignore[arg-type]
+
+    def _is_covered(self, printed: _Printed, event: Event, page: ChangedPage, part: Part, edit: Edit) -> bool:
+        if event.kind is Kind.SITEWIDE:
+            return False  # it has no page that could say the same
+        if self._case.redesign and event is self._case.redesign[0]:
+            return _came_with_the_design(self._pages, self._case.redesign[1], page, part, edit) or (
+                page.event.kind in (Kind.NEW, Kind.GONE) and self._is_quoted(event, page, part, _lines(edit))
             )
-            self._turnover[first_page(key), coming.is_new].update(coming.entries)
-
-    def show_what_is_left(self, is_design: Callable[[EditedPage, Part, Edit], bool]) -> None:
-        """The stories must have their own edits by now. `is_design` says what came or went with a new design."""
-        for page in self._edited:
-            own = {line for part in page.open_parts for line in part.added}
-            refilled = {part.listing for part in page.leaves if part.way is Way.JOINED}
-            for part, story in ((part, part.story) for part in page.leaves if part.story):
-                if part.way is Way.LEFT and part.at_edge and part.listing in refilled:
-                    continue  # it left its listing's end as another joined
-                for edit in part.edits:
-                    is_told = _as_lines(edit) in self._lines_of(story) or (not edit.old and edit.new in own)
-                    if not (is_told or self._is_covered(page, part, story, edit) or is_design(page, part, edit)):
-                        story.show(page.url, edit)
-
-    def _is_covered(self, page: EditedPage, part: Part, story: Draft, edit: Edit) -> bool:
         if edit.moved and not edit.swaps:
             return bool(part.entry)
-        lines = [
-            (came, line) for came, side in ((False, edit.old), (True, edit.new)) for line in side.split("\n") if line
-        ]
-        if all(is_a_pager(line, origin_of(page.url), page.family) for _, line in lines):
+        if edit.swaps and all(self._is_swapped_alike(printed, event, page, part, swap) for swap in _swaps(edit)):
             return True
-        if edit.swaps and self._relinks_alike(page, story, edit) and self._are_swaps_covered(page, part, story, edit):
-            return True
-        if all((not came, part.entry or page.family, line) in self._listed for came, line in lines):
-            return True  # it stands elsewhere in its listing
-        return self._is_quoted(page, part, story, lines)
-
-    def _are_swaps_covered(self, page: EditedPage, part: Part, story: Draft, edit: Edit) -> bool:
-        told = self._swaps_of(story)
-        words = [swap for swap in _swaps(edit) if "<" not in swap[0][:1] + swap[1][:1]]
-        return all(swap in told or swap[0] == swap[1] or self._is_a_count(page, part, story, swap) for swap in words)
-
-    def _relinks_alike(self, page: EditedPage, story: Draft, edit: Edit) -> bool:
-        """Whether each changed link leads to the same thing, follows a moved page, or changed in the story too."""
-        origin, told = origin_of(page.url), self._swaps_of(story)
-        return all(
-            (was, now) in told
-            or (was and now and is_same_thing(was[1:-1], now[1:-1]))
-            or (was and now and self._moved(link_key(origin, was[1:-1])) == link_key(origin, now[1:-1]) != "")
-            for was, now in _relinkings(edit)
+        lines, entry = _lines(edit), part.entry or page.family
+        stands_elsewhere = (
+            (not came, entry, line) in self._listed or (part.has_shifted and (came, entry, line) in self._edited)
+            for came, line in lines
         )
+        return all(stands_elsewhere) or self._is_quoted(event, page, part, lines)
 
-    def _is_a_count(self, page: EditedPage, part: Part, story: Draft, swap: _Swap) -> bool:
-        """It moved by no more than its own listing gained or lost. The story's page may say so by linking that."""
-        if not (swap[0].isdecimal() and swap[1].isdecimal() and len(swap[0] + swap[1]) < 20):
+    def _is_swapped_alike(self, printed: _Printed, event: Event, page: ChangedPage, part: Part, swap: _Swap) -> bool:
+        """The story's page made the same swap; or a link leads to the same thing; or a count follows its listing."""
+        was, now = swap
+        if was == now or swap in printed.own_swaps:
+            return True
+        if TARGET.fullmatch(was) and TARGET.fullmatch(now):
+            old, new = (link_key(page.origin, each[1:-1]) for each in swap)
+            return self._case.moves.now(old) == new != "" or is_same_thing(was[1:-1], now[1:-1])
+        if not (part.entry and was.isdecimal() and now.isdecimal() and len(was + now) < 20):
             return False
-        step, listing = int(swap[1]) - int(swap[0]), first_page(part.target) if part.entry else page.family
-        is_filed_there = part.target in self._source(page_key(story.url), step > 0).keys(origin_of(story.url))
-        return abs(step) <= max(len(self._turnover.get((listing, step > 0), ())), is_filed_there)
+        step = int(now) - int(was)
+        is_filed_there = part.target in self._source(page_key(event.url), step > 0).keys(origin_of(event.url))
+        return abs(step) <= max(len(self._turnover.get((first_page(part.target), step > 0), ())), is_filed_there)
 
-    def _is_quoted(self, page: EditedPage, part: Part, story: Draft, lines: list[tuple[bool, str]]) -> bool:
+    def _is_quoted(self, event: Event, page: ChangedPage, part: Part, lines: list[tuple[bool, str]]) -> bool:
         """Each line quotes a page unbroken, as that was or is. If one replaces another, the page did so too."""
-        origin = origin_of(page.url)
-        linked = (link_key(origin, each[1:-1]).partition("#")[0] for _, line in lines for each in TARGET.findall(line))
-        keys = (key for key in (part.target, page_key(story.url), *part.beside, *linked) if key != page.key)
+        linked = (key for _, line in lines for key in linked_pages(line, page.origin))
+        keys = (key for key in (part.target, page_key(event.url), *part.beside, *linked) if key != page.key)
         sources = list(dict.fromkeys(filter(self._pages.is_page, keys)))[:_MOST_SOURCES]
-
         is_replaced = len({came for came, _ in lines}) > 1
         is_cut_anew = length(line for _, line in lines) > 2 * SHORT
         # With the listing's labels, any one word of the page would make a short line's "quotation".
-        labels = () if is_replaced and not is_cut_anew else page.labels.difference(terms(story.name))
+        labels = () if is_replaced and not is_cut_anew else page.labels.difference(terms(event.name))
 
         def quotes(line: str, is_now: bool) -> bool:
             return is_quotation(line, [self._source(key, is_now) for key in sources], labels)
 
-        if not all(quotes(line, came) or self._is_a_label(line) for came, line in lines):
+        if not all(quotes(line, came) or self._is_a_label(page, line) for came, line in lines):
             return False
         if is_replaced:
             return is_cut_anew or not all(quotes(line, not came) for came, line in lines)
         # An entry that goes while its page stays as it was has been taken out by someone.
-        return lines[0][0] or part.target in ("", page_key(story.old_url)) or part.target in self._with_news
+        return lines[0][0] or part.target in ("", page_key(event.old_url)) or part.target in self._with_news
 
-    def _is_a_label(self, line: str) -> bool:
+    def _is_a_label(self, page: ChangedPage, line: str) -> bool:
         """Such as "Next post", which other pages say all along."""
         old, new = self._pages.old_template, self._pages.new_template
+        if page.event.kind in (Kind.NEW, Kind.GONE):
+            return (old if page.is_new else new).pages_with(line) > 0
         return "<" not in line and len(terms(line)) <= 3 and old.pages_saying(line) > 1 < new.pages_saying(line)
 
-    def _source(self, key: str, is_now: bool) -> Source:
-        return self._pages.own_source(key if is_now else self._were(key), not is_now)
+    def _own_text(self, key: str, is_now: bool) -> Source:
+        """Less its furniture, or a side bar would pass for a quotation of its copy on that page."""
+        template = self._pages.new_template if is_now else self._pages.old_template
+        lines = self._pages.lines(key if is_now else self._case.moves.before(key), not is_now)
+        return Source(
+            line for line in lines if not (line in self._furniture or ("<" in line and template.is_common(line)))
+        )
 
 
-def _as_lines(edit: Edit) -> tuple[str, str]:
-    return edit.old, edit.new
+def _own_edits(account: Account) -> _Printed:
+    printed = _Printed()
+    for edit in (edit for part in account.own for edit in part.edits):
+        assert account.page
+        printed.add(account.page, edit, is_own=True)
+    return printed
 
 
-def _swaps(edit: Edit) -> Iterable[_Swap]:
+def _is_printed(printed: _Printed, event: Event, page: ChangedPage, part: Part, edit: Edit) -> bool:
+    """The story has the same lines already, or the same edit but for the page's own name and address."""
+    if (edit.old, edit.new) in printed.lines:
+        return True
+    is_furniture = not part.is_content or part.region is Region.TITLE
+    if "\n" in edit.old + edit.new or not (is_furniture or (edit.swaps and event.kind is not Kind.SITEWIDE)):
+        return False
+    if event.kind is Kind.REDESIGN and (bare(edit.old), bare(edit.new)) in printed.words:
+        return True
+    if is_furniture and not event.url and edit.swaps:  # a label such as "Next" stands beside other words on each page
+        swaps = _swaps(edit)
+        if printed.swaps.issuperset(swaps) and not any(has_digit(was + now) for was, now in swaps):
+            return True
+    return printed.signatures.issuperset(_signatures(page, edit))
+
+
+def _came_with_the_design(pages: Pages, design: Design, page: ChangedPage, part: Part, edit: Edit) -> bool:
+    """Its words only took another form or line, or are quoted from the page that its entry leads to."""
+    if terms(edit.old) == terms(edit.new) or (part.is_content and design.has_reformatted(edit)):
+        return True
+    if not (part.is_content and part.entry) and (part.zone is not Zone.OWN or design.pages_with(part) >= LEAST_PAGES):
+        return False  # the design's own wording is printed once
+    if part.way is Way.LEFT:
+        return edit.old != part.lead
+    quoted = [part.target] if pages.is_page(part.target) and part.target != page.key else []
+    return all(
+        is_quotation(line, [pages.source(page.key, came), *(pages.source(key, not came) for key in quoted)], labels)
+        for line, came, labels in ((edit.new, True, design.gained), (edit.old, False, design.lost))
+    )
+
+
+class SampledDesign:
+    """On a large site, audits pages one by one against the design that a sample shows, so that they need not be kept."""
+
+    def __init__(self, pages: Pages, sample: list[ChangedPage], sampled: int, others: int) -> None:
+        """The sample stands for `sampled` pages. So many `others` have changed, and are not among them."""
+        self.urls: list[str] = []
+        self.left_over: dict[_Swap, Edit] = {}
+        self._pages, self._design = pages, None
+        share = sum(page.is_restyled for page in sample) / max(1, len(sample))
+        if len(sample) < sampled and share * sampled > 0.6 * (pages.count - others):
+            self._design = Design(list(map(with_unlike_lines_apart, sample)), pages.count * len(sample) / sampled)
+
+    def takes(self, page: ChangedPage) -> bool:
+        """Whether the page has nothing to add but lines of furniture, which are noted."""
+        if not (page.is_restyled and (design := self._design)):
+            return False
+        page = with_unlike_lines_apart(page)
+        if len(parts_of_the_design(self._pages, design, page)) < len(page.parts):
+            return False
+        rare = ((part, edit) for part in page.parts if design.pages_with(part) < LEAST_PAGES for edit in part.edits)
+        left = [(part, edit) for part, edit in rare if not _came_with_the_design(self._pages, design, page, part, edit)]
+        if any(part.is_content for part, _ in left):
+            return False
+        self.urls.append(page.url)
+        for _, edit in left[: _MOST_OF_A_DESIGN - len(self.left_over)]:
+            self.left_over.setdefault(
+                (bare(edit.old), bare(edit.new)), Edit(edit.old, edit.new, swaps=edit.swaps, page=page.url)
+            )
+        return True
+
+
+def _lines(edit: Edit) -> list[tuple[bool, str]]:
+    """Each with whether it came."""
+    return [(came, line) for came, side in ((False, edit.old), (True, edit.new)) for line in side.split("\n") if line]
+
+
+def _signatures(page: ChangedPage, edit: Edit) -> list[str]:
+    return Signer(page.url, page.title).signatures(edit)
+
+
+def _swaps(edit: Edit) -> list[_Swap]:
     """Of words, in plain typography, and of targets."""
     words = (swap for swap in edit.swaps if not (in_target(edit.old, swap.old) and in_target(edit.new, swap.new)))
     return [

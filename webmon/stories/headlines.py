@@ -1,17 +1,22 @@
-"""Sums a story up in a sentence that can be a mail's subject."""
+"""Makes a story of an event and its edits, headed by a sentence that can be a mail's subject."""
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
-from webmon.content.blocks import TARGET
+from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import origin_of
-from webmon.content.values.reading import PRICE, Reading, how_it_changed
-from webmon.diff.edits import Edit
+from webmon.content.values.reading import PRICE, how_it_changed
+from webmon.detect.page_values import value_name
+from webmon.diff.edits import Edit, in_reading_order
+from webmon.diff.listings import Way
 from webmon.diff.words import Span, has_digit, skeleton, swaps
-from webmon.stories.drafts import Draft
-from webmon.stories.story import Kind
-from webmon.stories.weight import WEIGHTY, weight_of
-from webmon.stories.wording import bare, terms
+from webmon.stories.layout import Zone
+from webmon.stories.parts import ChangedPage, Part
+from webmon.stories.ranking import WEIGHTY, weight_of, weightiest
+from webmon.stories.story import Event, Kind, Story
+from webmon.stories.wording import SHORT, bare, length, shows, terms, unmarked
 
 _NAME, _QUOTED = 70, 50  # characters
 _READ = 2_000  # characters; a line may have millions
@@ -24,29 +29,90 @@ _MARKS = " ¶|\uf0c1"  # the last is a heading's link to itself, in a common fon
 _JOINED = 20  # characters between two changed words that are quoted as one
 
 
-def headline_of(draft: Draft) -> str:
-    name = _cut(draft.name, _NAME)
-    if draft.kind is Kind.NEW:
-        return f"Page is back: {name}" if draft.is_back else f"New page: {name}"
-    if draft.kind is Kind.GONE:
-        return f"Page removed: {name}"
-    if draft.kind is Kind.MOVED:
-        edited = ", and was edited" if draft.edits[draft.beside :] else ""
-        return f"{name} moved to {_path(draft.url)}{edited}"
-    if draft.kind is Kind.APPEARANCE:
-        return f"{name} looks different" if draft.url else f"The look of {_pages(draft)} has changed"
-    if draft.kind is Kind.REDESIGN:
-        return f"The site has a new design, on {_pages(draft)}"
-    if draft.kind is Kind.SITEWIDE:
-        return f"On {_pages(draft)}, {draft.summary or _what_changed(draft.edits)}"
-    if draft.forward:
-        return f"{name} now redirects to {_cut(draft.forward.removeprefix(origin_of(draft.url)), _NAME)}"
-    own = draft.edits[: len(draft.edits) - draft.beside]
-    is_outweighed = (
-        max(map(weight_of, own[:200]), default=0) < WEIGHTY <= max(map(weight_of, draft.edits[:200]), default=0)
+def story_of(event: Event, edits: Sequence[Edit] = (), also: Mapping[str, bool] | None = None) -> Story:
+    """`also` says, for each other page that shows the event, whether it does so in its content."""
+    edits, pages = [*edits, *event.shows], dict.fromkeys(event.also, True) | dict(also or {})
+    return Story(
+        event.kind,
+        _headline(event, edits, len(pages)),
+        event.url,
+        event.old_url,
+        event.why,
+        edits,
+        sorted(pages, key=lambda url: (not pages[url], url)),
+        sum(not in_content for in_content in pages.values()),
+        event.name,
+        event.cause,
     )
-    what = draft.summary or _what_changed(draft.edits if is_outweighed or not own else own)
-    return ": ".join(filter(None, (name, _cut(draft.subject, _QUOTED), what)))
+
+
+def own_story(
+    event: Event, page: ChangedPage, parts: list[Part], echoes: list[Edit], also: Mapping[str, bool]
+) -> Story:
+    """Of a page's own parts, those in its content first. `echoes` are printed after them, and have no say in the headline."""
+    parts = sorted(parts, key=lambda part: (part.zone is not Zone.OWN, in_reading_order(part.edits[0])))
+    own, edits = [part for part in parts if part.zone is Zone.OWN], [edit for part in parts for edit in part.edits]
+    if event.kind is Kind.MOVED:
+        event = replace(event, summary=", and was edited" * bool(own))
+    elif event.kind is Kind.EDITED:
+        event = replace(event, summary=_of_values(page, own, edits) or event.summary or _of_parts(page, own, edits))
+    return story_of(event, edits + echoes, also)
+
+
+def _headline(event: Event, edits: list[Edit], pages: int) -> str:
+    name, where = _cut(event.name, _NAME), f"{pages:,} pages" if pages > 1 else "one page"
+    if event.kind is Kind.NEW:
+        return f"Page is back: {name}" if event.is_back else f"New page: {name}"
+    if event.kind is Kind.GONE:
+        return f"Page removed: {name}"
+    if event.kind is Kind.MOVED:
+        return f"{name} moved to {_cut(unquote(event.url.removeprefix(origin_of(event.url))), _NAME)}{event.summary}"
+    if event.kind is Kind.APPEARANCE:
+        return f"{name} looks different" if event.url else f"The look of {where} has changed"
+    if event.kind is Kind.REDESIGN:
+        return f"The site has a new design, on {where}"
+    if event.forward:
+        return f"{name} now redirects to {_cut(event.forward.removeprefix(origin_of(event.url)), _NAME)}"
+    what = event.summary or _what_changed(edits)
+    return f"On {where}, {what}" if event.kind is Kind.SITEWIDE else f"{name}: {what}" if name else what
+
+
+def _of_parts(page: ChangedPage, own: list[Part], edits: list[Edit]) -> str:
+    """What stands beside the content heads the story only if it is weighty, and the rest is not."""
+    came, went = ([part.lead for part in own if part.way is way] for way in (Way.JOINED, Way.LEFT))
+    if len(came) == 1 and all(part.is_among_comments for part in own):
+        lines = next(part.added for part in own if part.way is Way.JOINED)
+        return f"new comment {_quoted(max(map(bare, [line for line in lines if '<' not in line] or lines), key=len))}"
+    if len(came + went) == len(own) > 2:
+        return "; ".join(_relisted(leads, verb) for leads, verb in ((came, "added"), (went, "removed")) if leads)
+    content = [edit for part in own for edit in part.edits]
+    if not own or weightiest(content) < WEIGHTY <= weightiest(edits):
+        return _what_changed(edits)
+    lead = own[0].lead
+    is_in_one_entry = all(
+        part.way is Way.CHANGED and part.entry == own[0].entry and lead not in part.added for part in own
+    )
+    is_named = is_in_one_entry and page.is_a_listing and lead.endswith(">") and length([lead]) <= SHORT
+    return f"{_cut(unmarked(lead), _QUOTED)}: " * is_named + _what_changed(content)
+
+
+def _relisted(leads: list[str], verb: str) -> str:
+    return f"{_quoted(bare(leads[0]))} {f'and {len(leads) - 1:,} more were' if leads[1:] else 'was'} {verb}"
+
+
+def _of_values(page: ChangedPage, own: list[Part], edits: list[Edit]) -> str:
+    """Numbers come first. A short line of the page's text that changed as a value did is no further edit."""
+    changes = {name: page.value_changes[name] for name in map(value_name, edits) if name in page.value_changes}
+    readings = [reading for pair in page.value_changes.values() for reading in pair if reading]
+
+    def is_a_value(part: Part) -> bool:
+        lines = part.added or part.removed
+        is_shown = length(lines) <= SHORT and any(shows(reading, line) for reading in readings for line in lines)
+        return is_shown or part.region is Region.FIELD
+
+    ordered = sorted(changes.items(), key=lambda each: (each[0] != PRICE, each[1][1].number is None))
+    told = "; ".join(how_it_changed(name, *pair) for name, pair in ordered[:2])
+    return told and told + _and_more(sum(not is_a_value(part) for part in own) + len(ordered[2:]))
 
 
 def in_a_line(edit: Edit) -> str:
@@ -66,43 +132,8 @@ def emptied(notice: list[str]) -> str:
     return f"all its text gave way to {_quoted(said[0])}" if said else "all its text was removed"
 
 
-def relisted(came: list[str], went: list[str]) -> str:
-    """Takes the leading lines of the entries that joined a listing, and of those that left."""
-    told = []
-    for leads, verb in ((came, "added"), (went, "removed")):
-        named = _quoted(bare(leads[0])) if leads else ""
-        told += (
-            [f"{named} and {len(leads) - 1:,} more were {verb}"]
-            if len(leads) > 1
-            else [f"{named} was {verb}"]
-            if leads
-            else []
-        )
-    return "; ".join(told)
-
-
-def revalued(changes: dict[str, tuple[Reading | None, Reading]], other_edits: int) -> str:
-    """Takes each value's reading before and now. Numbers come first."""
-    ordered = sorted(changes.items(), key=lambda each: (each[0] != PRICE, each[1][1].number is None))
-    return "; ".join(how_it_changed(name, *pair) for name, pair in ordered[:2]) + _and_more(
-        other_edits + len(ordered[2:])
-    )
-
-
 def _and_more(edits: int) -> str:
     return f", and {edits:,} more {'edits' if edits > 1 else 'edit'}" if edits else ""
-
-
-def commented(lines: list[str]) -> str:
-    return f"new comment {_quoted(max(map(bare, lines), key=len))}"
-
-
-def _pages(draft: Draft) -> str:
-    return f"{len(draft.also):,} pages" if len(draft.also) > 1 else "one page"
-
-
-def _path(url: str) -> str:
-    return _cut(unquote(url.removeprefix(origin_of(url))), _NAME)
 
 
 def _what_changed(edits: list[Edit]) -> str:

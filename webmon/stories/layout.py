@@ -246,6 +246,10 @@ class Layout:
     def _last_in_a_footer(self) -> int:
         return max((at for at, region in enumerate(self.regions) if region is Region.FOOTER), default=0)
 
+    @cached_property
+    def heading_above(self) -> list[str]:
+        return [*accumulate(self.blocks, lambda last, block: block.text if block.rank else last, initial="")]
+
     def is_among_comments(self, at: int) -> bool:
         steps = (step for step in self.blocks[at].place if step.tag != "article")
         return any(_COMMENTS.fullmatch(name) for step in steps for name in (step.id, *step.classes))

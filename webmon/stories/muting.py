@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from webmon.content.blocks import Block
-from webmon.diff.edits import Edit
+from webmon.diff.edits import Edit, halves
 from webmon.diff.spots import Mute, Page, Spot, follow
-from webmon.stories.drafts import Draft
-from webmon.stories.headlines import headline_of
-from webmon.stories.inputs import PageChange
-from webmon.stories.story import Kind, Story
+from webmon.stories.headlines import story_of
+from webmon.stories.site import PageChange
+from webmon.stories.story import Event, Kind, Story
 
 MUTED = "This place is muted."
 _MOST_SHOWN = 50  # edits of a place that is muted on every page
@@ -98,7 +97,7 @@ def _apart(
         elif (went or not edit.old) and (came or not edit.new):
             muted.append(edit)
         else:
-            removal, addition = (replace(edit, swaps=[], moved=False, **{side: ""}) for side in ("new", "old"))  # type: ignore[arg-type]
+            removal, addition = halves(edit)
             muted.append(removal if went else addition)
             heard.append(addition if went else removal)
     return heard, muted
@@ -108,9 +107,7 @@ def _story(found: list[tuple[str, Edit]]) -> Story:
     urls = list(dict.fromkeys(edit.page for _, edit in found))
     if urls[1:]:
         edits = list({(edit.old, edit.new): edit for _, edit in found}.values())[:_MOST_SHOWN]
-        draft = Draft(Kind.SITEWIDE, edits=edits, also=dict.fromkeys(urls, True))
-    else:
-        draft = Draft(Kind.EDITED, urls[0], found[0][0] or urls[0], edits=[replace(edit, page="") for _, edit in found])
-    return Story(
-        draft.kind, headline_of(draft), draft.url, why=MUTED, edits=draft.edits, also=list(draft.also), name=draft.name
+        return story_of(Event(Kind.SITEWIDE, why=MUTED, also=tuple(urls)), edits)
+    return story_of(
+        Event(Kind.EDITED, urls[0], found[0][0] or urls[0], why=MUTED), [replace(edit, page="") for _, edit in found]
     )

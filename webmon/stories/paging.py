@@ -3,10 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from webmon.content.blocks import TARGET
 from webmon.content.document import Document
-from webmon.content.urls import link_key, page_key
-from webmon.stories.wording import has_money, terms
+from webmon.content.urls import page_key
+from webmon.stories.wording import has_money, linked_pages, terms
 
 _SURE_WORD = "page|paged|pagina|pg|seite|strona|strana|sivu|oldal|sayfa|sida|start|offset|from|skip"
 _PAGE_WORD = f"{_SURE_WORD}|p"
@@ -49,6 +48,6 @@ def is_paged(key: str, document: Document) -> bool:
 
 def is_a_pager(line: str, origin: str, family: str) -> bool:
     """Whether a line is nothing but links to the pages of a listing."""
-    keys = [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
+    keys = linked_pages(line, origin)
     words = sum(not term.isdecimal() for term in terms(line))
     return set(map(first_page, keys)) == {family} and words <= _MOST_ON_A_BUTTON * len(keys) and not has_money(line)

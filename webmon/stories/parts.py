@@ -1,39 +1,41 @@
-"""Cuts a changed page's edits into parts, each of which is news, minor or an echo as a whole."""
+"""A changed page, and the parts of its diff. Each part is news, minor or an echo as a whole, and none ever changes."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from webmon.content.blocks import TARGET, Block, Region
-from webmon.content.urls import link_key, origin_of, page_key
-from webmon.diff.edits import Edit, add_context, added_lines, diff_lines, in_reading_order, removed_lines
-from webmon.diff.entries import Entry
-from webmon.diff.listings import Hunk, Side, Way, diff_by_entry
+from webmon.content.blocks import Region
+from webmon.content.urls import origin_of, page_key
+from webmon.content.values.reading import Reading
+from webmon.diff.edits import Edit, added_lines, removed_lines
+from webmon.diff.listings import Way
 from webmon.diff.words import swaps, words
-from webmon.stories.drafts import Draft
-from webmon.stories.inputs import PageChange
-from webmon.stories.layout import Layout, Zone
-from webmon.stories.menus import is_a_menu_item
-from webmon.stories.wording import SHORT, bare, length, terms
+from webmon.stories.layout import Zone
+from webmon.stories.paging import first_page
+from webmon.stories.story import Event, Kind
+from webmon.stories.wording import bare
 
-_SEGMENT = re.compile(rf".*?{TARGET.pattern}\]?(?: ?[(\[]\d+[)\]])?")
-_MOST_APART = 200  # edits
 MOVES = (Way.JOINED, Way.LEFT, Way.SORTED)
+OPPOSITE = {Way.JOINED: Way.LEFT, Way.LEFT: Way.JOINED}
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Part:
     way: Way
     edits: list[Edit]
     zone: Zone = Zone.OWN
     region: Region = Region.BODY
-    entry: str = ""  # the `link_key` that its entry is known by
+    links: tuple["Part", ...] = ()  # of a line of links: how each of them changed
+
+    # Its entry, if it is one or is within one.
+    entry: str = ""  # the `link_key` that it is known by
     lead: str = ""  # the line with that link
     listing: str = ""
     list_size: int = 0
     at_edge: bool = False
+
+    # Where it stands on its page.
     is_consent: bool = False
     is_at_the_foot: bool = False
     is_among_comments: bool = False
@@ -41,24 +43,18 @@ class Part:
     is_under_another_heading: bool = False
     is_past_furniture: bool = False  # it lies outside the page's frame, where scripts put things
     is_beside_a_text: bool = False  # it lies outside the content of a page with much to read
-    links: list["Part"] = field(default_factory=list)  # of a line of links: how each of them changed
-    is_misquotation: bool = False  # a line of a teaser that differs from its page
-    is_filing: bool = False  # its page's own link to a listing that lists the page
     beside: tuple[str, ...] = ()  # the `page_key`s that the lines next to it lead to
-    niche: str = ""  # on a restyled page, names the markup that came or went with it
-    has_shifted: bool = False  # it came from, or went to, another page of its listing
-    is_pushed: bool = False  # it is an echo only because another entry is
-    story: Draft | None = None  # that it is an echo of
-    why: str = ""  # it is minor
+    element: str = ""  # on a restyled page, names the markup that came or went with it
 
-    @property
+    # What the other pages show of it.
+    is_furniture: bool = False
+    has_shifted: bool = False  # it came from, or went to, another page of its listing
+    filed_under: tuple[str, ...] = ()  # it is its page's own link to these listings, which list the page
+
+    @cached_property
     def target(self) -> str:
         """The `page_key` of the page that its entry leads to."""
         return self.entry.partition("#")[0]
-
-    @property
-    def is_open(self) -> bool:
-        return not (self.story or self.why)
 
     @property
     def is_content(self) -> bool:
@@ -68,20 +64,32 @@ class Part:
     def is_in_a_menu(self) -> bool:
         return self.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it only came, or only went."""
+        return not (self.added and self.removed)
+
+    @property
+    def line(self) -> str:
+        """Empty unless it is one line that came or went."""
+        return self.lines[0] if len(self.lines) == 1 else ""
+
     def is_own_text(self, changed: Container[str]) -> bool:
         """Whether it can only be the page's own doing. `changed` has the `page_key` of each changed page."""
         is_text = self.way is Way.TEXT or (self.way is Way.CHANGED and self.target not in changed)
-        if self.links and all(each.target in changed for each in self.links):
-            return False
-        return is_text and self.is_content and not self.is_misquotation
+        return is_text and self.is_content and not (self.links and all(each.target in changed for each in self.links))
 
-    @property
+    @cached_property
     def added(self) -> list[str]:
         return added_lines(self.edits)
 
-    @property
+    @cached_property
     def removed(self) -> list[str]:
         return removed_lines(self.edits)
+
+    @property
+    def lines(self) -> list[str]:
+        return self.removed + self.added
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -106,216 +114,64 @@ def _edit_key(edit: Edit) -> Iterator[str]:
         yield " ".join([*before, was.of(old), "\0", now.of(new), *after])
 
 
-def parts_of(page: PageChange, old: Layout, new: Layout, moved: Callable[[str], str]) -> tuple[list[Part], list[Edit]]:
-    """Also gives the page's edits, paired anew if it lists things. `moved` gives a `link_key` as it would now be."""
-    if not (old.is_laid_out or new.is_laid_out):
-        return _whole(page.edits), page.edits
-    hunks = _by_entry(page, old, new, moved) if old.entries or new.entries else []
-    if any(hunk.way in MOVES for hunk in hunks):
-        edits = sorted((edit for hunk in hunks for edit in hunk.edits), key=in_reading_order)
-        add_context(edits, new.document)
-        apart = [edit for edit in page.edits if edit.is_field or _is_a_new_rank(edit, new)]
-        hunks, edits = hunks + [Hunk(Way.TEXT, [edit]) for edit in apart], edits + apart
-    else:
-        hunks, edits = [_hunk_of(edit, old, new) for edit in page.edits], page.edits
-    maker = _PartMaker(old, new, moved, hunks)
-    return [
-        part for hunk in sorted(hunks, key=lambda hunk: in_reading_order(hunk.edits[0])) for part in maker(hunk)
-    ], edits
+@dataclass(frozen=True, eq=False)
+class ChangedPage:
+    """What is kept of a page once it has been cut into parts."""
 
+    event: Event  # of its own, which may turn out to be the echo of another
+    parts: list[Part]
+    title: str = ""
+    old_name: str = ""
+    twins: tuple[str, ...] = ()  # pages with the very same edits, which were not laid out
+    value_changes: dict[str, tuple[Reading | None, Reading]] = field(default_factory=dict)  # by name
+    changed_headings: frozenset[str] = frozenset()  # those that came or went
+    is_picked: bool = False  # by `select`, so nothing of it is minor
+    is_restyled: bool = False
 
-def _whole(edits: list[Edit]) -> list[Part]:
-    """A page that is too long to lay out has no furniture, and its edits are not taken one by one if they are many."""
-    groups = [edits] if len(edits) > _MOST_APART else [[edit] for edit in edits]
-    return [Part(Way.TEXT, each, region=Region.FIELD if each[0].is_field else Region.BODY) for each in groups]
+    # If it lists things.
+    labels: frozenset[str] = frozenset()  # words that its listings put beside any entry
+    headings: frozenset[str] = frozenset()  # the skeletons of those that it keeps
+    is_paged: bool = False
+    own_words: int = 0
+    listed_words: Counter[str] = field(default_factory=Counter)  # by listing
+    listed_pages: int = 0
+    paired_anew: list[Edit] | None = None  # its edits, entry by entry
 
+    @property
+    def url(self) -> str:
+        return self.event.url
 
-def _is_a_new_rank(edit: Edit, new: Layout) -> bool:
-    return edit.new.startswith("#") and edit.new not in new.document.lines
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return self.url, *self.twins
 
+    @property
+    def is_new(self) -> bool:
+        return self.event.kind is Kind.NEW
 
-def _by_entry(page: PageChange, old: Layout, new: Layout, moved: Callable[[str], str]) -> list[Hunk]:
-    hunks = diff_by_entry(
-        Side(old.blocks, old.entries, lambda entry: old.zones[entry.lead] is Zone.OWN, moved),
-        Side(new.blocks, new.entries, lambda entry: new.zones[entry.lead] is Zone.OWN),
-    )
-    told = {*added_lines(page.edits), *removed_lines(page.edits)}
-    noise = set(old.document.lines).symmetric_difference(new.document.lines) - told
-    sifted = {(edit.old, edit.new): edit.swaps for edit in page.edits}
-    has_moves = any(edit.moved for edit in page.edits)
-    kept = []
-    for hunk in _less_regrouped(hunks, told):
-        edit, side = hunk.edits[0], old if hunk.way is Way.LEFT else new
-        is_told = edit.old in told or edit.new in told
-        if hunk.way in (Way.JOINED, Way.LEFT) and hunk.entry:
-            is_kept = side.blocks[hunk.entry.lead].text not in noise
-        elif (edit.old, edit.new) in sifted:
-            is_kept, edit.swaps = True, sifted[edit.old, edit.new]
-        elif edit.moved and not edit.swaps:
-            is_kept = is_told or (has_moves and hunk.way is Way.SORTED)
-        else:
-            hunk.edits = page.without_noise(hunk.edits) if is_told or noise.isdisjoint((edit.old, edit.new)) else []
-            is_kept = bool(hunk.edits)
-        kept += [hunk] if is_kept else []
-    return kept
+    @cached_property
+    def key(self) -> str:
+        return page_key(self.url)
 
+    @cached_property
+    def origin(self) -> str:
+        return origin_of(self.url)
 
-def _less_regrouped(hunks: list[Hunk], told: set[str]) -> list[Hunk]:
-    """A line that counts as part of an entry on one side only has neither come nor gone."""
-    untold = [
-        (hunk, edit) for hunk in hunks for edit in hunk.edits if not edit.is_pair and edit.old + edit.new not in told
-    ]
-    waiting: dict[tuple[str, str], list[tuple[Hunk, Edit]]] = {}
-    for hunk, edit in untold:
-        twins = waiting.get((edit.new, edit.old), [])
-        if twin := next((each for each in twins[:20] if _may_be_regrouped(hunk, each[0])), None):
-            twins.remove(twin)
-            twin[0].edits = [each for each in twin[0].edits if each is not twin[1]]
-            hunk.edits = [each for each in hunk.edits if each is not edit]
-        else:
-            waiting.setdefault((edit.old, edit.new), []).append((hunk, edit))
-    return [hunk for hunk in hunks if hunk.edits]
+    @cached_property
+    def family(self) -> str:
+        """Equal for the pages of one listing."""
+        return first_page(self.key)
 
+    @property
+    def is_a_listing(self) -> bool:
+        """Whether entries are most of what it says. A page's own byline or list of tags may pass for one entry."""
+        return self.listed_pages > 1 and 2 * self.listed_words.total() >= self.own_words
 
-def _may_be_regrouped(one: Hunk, other: Hunk) -> bool:
-    return one.entry is None or other.entry is None or one.entry.key == other.entry.key
+    @cached_property
+    def leaves(self) -> list[Part]:
+        """Its parts, with a line of links taken link by link."""
+        return [leaf for part in self.parts for leaf in part.links or [part]]
 
-
-def _line_of(layout: Layout, text: str, at: int) -> int | None:
-    """An edit is numbered by the last answer, which need not be the one that is kept."""
-    if at < len(layout.blocks) and layout.blocks[at].text == text:
-        return at
-    found = [each for each, block in enumerate(layout.blocks) if block.text == text] if text else []
-    return min(found, key=lambda each: abs(each - at), default=None)
-
-
-def _hunk_of(edit: Edit, old: Layout, new: Layout) -> Hunk:
-    side, at = (new, _line_of(new, edit.new, edit.new_at)) if edit.new else (old, _line_of(old, edit.old, edit.old_at))
-    entry = side.entry_at.get(at) if at is not None and not edit.is_field else None
-    return Hunk(Way.CHANGED if entry else Way.TEXT, [edit], entry)
-
-
-def _heading_above(layout: Layout, at: int) -> str:
-    return next((block.text for block in reversed(layout.blocks[max(0, at - _MOST_APART) : at]) if block.rank), "")
-
-
-class _PartMaker:
-    def __init__(self, old: Layout, new: Layout, moved: Callable[[str], str], hunks: list[Hunk]) -> None:
-        self._old, self._new, self._moved = old, new, moved
-        self._origin, self._itself = origin_of(new.url), page_key(new.url)
-        self._sizes = Counter(entry.group for entry in (*old.entries, *new.entries))
-        self._changed = {line for hunk in hunks for edit in hunk.edits for line in (edit.old, edit.new)}
-
-    def __call__(self, hunk: Hunk) -> list[Part]:
-        edit = hunk.edits[0]
-        spots = self._spots(edit)
-        if not spots:
-            return [Part(hunk.way, hunk.edits, region=Region.FIELD if edit.is_field else Region.BODY)]
-        if hunk.entry is None and len({side.zones[at] is Zone.OWN for side, at in spots}) > 1 and not _are_alike(edit):
-            halves = replace(edit, new="", swaps=[], moved=False), replace(edit, old="", swaps=[], moved=False)
-            return [part for half in halves for part in self(Hunk(Way.TEXT, [half]))]
-        side, at = spots[-1]
-        zones = [each.zones[line] for each, line in spots]
-        part = Part(
-            hunk.way, hunk.edits, max(zones) if min(zones) else Zone.OWN, side.regions[at], at_edge=hunk.at_edge
-        )
-        part.is_consent = all(self._is_consent(*spot) for spot in spots)
-        part.is_at_the_foot = side.is_at_the_foot(at)
-        part.is_among_comments = all(each.is_among_comments(line) for each, line in spots)
-        part.is_menu_item = part.zone is not Zone.OWN and all(
-            is_a_menu_item(*spot) for each in hunk.edits for spot in self._spots(each)
-        )
-        part.is_under_another_heading = edit.moved and len({_heading_above(*spot) for spot in spots}) > 1
-        part.is_past_furniture = side.is_past_furniture(at)
-        part.is_beside_a_text = all(each.is_a_long_text and line not in each.content for each, line in spots)
-        if hunk.entry:
-            self._name(part, hunk.entry)
-        elif edit.swaps and "<" not in edit.new:
-            near = (link for block in side.blocks[max(0, at - 1) : at + 2] for link in block.links[:1])
-            part.beside = tuple(link_key(self._origin, link).partition("#")[0] for link in near)
-        if (edit.swaps and hunk.way in (Way.TEXT, Way.CHANGED)) or (hunk.way is Way.TEXT and not edit.is_pair):
-            part.links = self._links(edit, part)
-        return [part]
-
-    def _spots(self, edit: Edit) -> list[tuple[Layout, int]]:
-        """Where its line stood, and where it stands."""
-        return [
-            (side, at)
-            for side, text, near in ((self._old, edit.old, edit.old_at), (self._new, edit.new, edit.new_at))
-            if not edit.is_field and (at := _line_of(side, text, near)) is not None
-        ]
-
-    def _is_consent(self, side: Layout, at: int) -> bool:
-        """A block that only reads like a dialog must have come or gone as a whole."""
-        other = self._new if side is self._old else self._old
-        is_unnamed = not other.consent.unnamed and any(
-            at in lines and all(side.blocks[each].text in self._changed for each in lines)
-            for lines in side.consent.unnamed
-        )
-        return is_unnamed or at in side.consent.named
-
-    def _name(self, part: Part, entry: Entry) -> None:
-        side = self._new if self._new.entry_at.get(entry.start) is entry else self._old
-        part.entry = self._moved(entry.key) if side is self._old else entry.key
-        part.lead, part.list_size = side.blocks[entry.lead].text, self._sizes[entry.group]
-        part.listing, part.zone = entry.listing, min(part.zone, side.zones[entry.lead])
-        if part.way is Way.CHANGED and part.target == self._itself and part.is_content:
-            part.way, part.entry = Way.TEXT, ""
-
-    def _links(self, edit: Edit, whole: Part) -> list[Part]:
-        """Compares a line such as a menu or "previous, next" link by link."""
-        (old, old_tail), (new, new_tail) = self._segments(edit.old, self._moved), self._segments(edit.new, str)
-        if (
-            old is None
-            or new is None
-            or not (old or new)
-            or (whole.entry and old.keys() == new.keys() and len(new) < 2)
-        ):
-            return []
-        size, listing = max(len(old), len(new)), f"line {whole.zone is Zone.OWN} {whole.region} {self._path(edit)}"
-
-        def part(way: Way, key: str, was: str, now: str, order: list[str]) -> Part:
-            edits = diff_lines([was], [now]) if was and now else [Edit(was, now)]
-            edits = [replace(each, old_at=edit.old_at, new_at=edit.new_at) for each in edits]
-            at_edge = size <= 3 or key in order[:1] + order[-1:]
-            return replace(
-                whole,
-                way=way,
-                edits=edits,
-                entry=key,
-                lead=now or was,
-                listing=listing,
-                list_size=size,
-                at_edge=at_edge,
-            )
-
-        links = [part(Way.LEFT, key, old[key], "", [*old]) for key in old if key not in new]
-        links += (part(Way.JOINED, key, "", new[key], [*new]) for key in new if key not in old)
-        named = {term for each in links for term in terms(each.lead)}
-        for key in (key for key in new if key in old and old[key] != new[key]):
-            if terms(old[key]) != terms(new[key]) or Block(old[key]).links != Block(new[key]).links:
-                links.append(part(Way.CHANGED, key, old[key], new[key], []))
-        if not edit.is_pair and len(terms(old_tail + new_tail)) <= 1:
-            named.update(terms(old_tail + new_tail))  # such as a count
-        if not named.issuperset(set(terms(old_tail)).symmetric_difference(terms(new_tail))):
-            links.append(part(Way.TEXT, "", old_tail, new_tail, []))
-        in_order = [key for key in old if key in new] == [key for key in new if key in old]
-        return links if in_order and all(each.edits for each in links) else []
-
-    def _path(self, edit: Edit) -> str:
-        """Of the element around a line's own, so that "previous" and "next" are one list."""
-        side, at = (self._new, edit.new_at) if edit.new else (self._old, edit.old_at)
-        return "/".join(step.tag for block in side.blocks[at : at + 1] for step in block.place[:-1])
-
-    def _segments(self, line: str, named: Callable[[str], str]) -> tuple[dict[str, str] | None, str]:
-        """Each link with its label, and what follows the last. None for prose."""
-        found = _SEGMENT.findall(line) if len(line) < 20_000 else [line]
-        keys = [named(link_key(self._origin, (TARGET.findall(each) or ["<>"])[0][1:-1])) or each for each in found]
-        tail = line[sum(map(len, found)) :].replace(" (disabled)", "").strip()  # as "Next" is until it has a link
-        is_list = len(set(keys)) == len(keys) and length([line]) <= 2 * SHORT * max(1, len(found))
-        return (dict(zip(keys, map(str.strip, found), strict=True)) if is_list else None), tail
-
-
-def _are_alike(edit: Edit) -> bool:
-    old, new = Counter(terms(edit.old)), Counter(terms(edit.new))
-    return not edit.moved and (old & new).total() * 2 >= max(old.total(), new.total()) - 1
+    @property
+    def entries(self) -> list[Part]:
+        return [leaf for leaf in self.leaves if leaf.entry]

@@ -17,7 +17,7 @@ from webmon.detect.pages import Change, Page, Visit
 from webmon.detect.reading import PageReader
 from webmon.diff.edits import Edit
 from webmon.diff.spots import Mute
-from webmon.stories.inputs import PageChange
+from webmon.stories.site import PageChange
 from webmon.stories.story import Story, Told
 
 if TYPE_CHECKING:

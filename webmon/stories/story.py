@@ -19,6 +19,24 @@ class Kind(StrEnum):
     APPEARANCE = "appearance"
 
 
+@dataclass(frozen=True, eq=False)
+class Event:
+    """Something that happened on a site, and that a story may tell of."""
+
+    kind: Kind
+    url: str = ""  # empty for one of many pages
+    name: str = ""  # of its page
+    depth: int = 0
+    old_url: str = ""  # of a page that moved
+    forward: str = ""  # where its page now redirects to
+    summary: str = ""  # for its headline, where its weightiest edit would not do
+    why: str = ""  # it is minor
+    cause: str = ""  # why its page counts as gone, or what else to know of it
+    is_back: bool = False
+    shows: tuple[Edit, ...] = ()  # edits that are no page's parts
+    also: tuple[str, ...] = ()  # pages that it changed, and that were not kept
+
+
 @dataclass
 class Story:
     kind: Kind

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from webmon.content.technical import DESCRIPTION
 from webmon.diff.edits import Edit
-from webmon.stories.drafts import Draft
-from webmon.stories.headlines import headline_of
-from webmon.stories.story import Kind, Story
+from webmon.stories.headlines import story_of
+from webmon.stories.story import Event, Kind, Story
 
 _MOST_SHOWN = 50  # edits
 
@@ -31,6 +30,5 @@ def shared_stories(by_page: Mapping[str, list[Edit]]) -> tuple[list[Story], dict
         for edit in edits:
             told[edit.page].append(replace(edit, page=""))
         distinct = list({(edit.old, edit.new): edit for edit in edits[::-1]}.values())[::-1][:_MOST_SHOWN]
-        draft = Draft(Kind.SITEWIDE, edits=distinct, also=dict.fromkeys(urls, True))
-        stories.append(Story(draft.kind, headline_of(draft), edits=distinct, also=list(urls)))
+        stories.append(story_of(Event(Kind.SITEWIDE, also=urls), distinct))
     return stories, told

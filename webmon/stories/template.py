@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from math import ceil
 
 from webmon.content.document import Document
-from webmon.stories.inputs import Site
 from webmon.stories.wording import bare
 
-_CHANGED, _UNCHANGED = 20, 12  # pages in the sample
 _SHARE = 1 / 3  # of the sample, on which a line must stand
 _MOST_LINES, _MOST_CHARACTERS = 8_000, 600_000
 TITLE_PARTS = re.compile(r"(?:^|\s+)(?:[|\-–—·•»/]|::)(?:\s+|$)")
@@ -50,17 +48,3 @@ class Template:
 
     def is_common(self, line: str) -> bool:
         return self.pages_with(line) >= self._least
-
-
-def learn_templates(site: Site) -> tuple[Template, Template]:
-    changes = [site.change(url) for url in _spread(site.changed, _CHANGED)]
-    others = _spread([url for url in site.watched if url not in site.changed], _UNCHANGED)
-    unchanged = list(filter(None, map(site.stored, others)))
-    return (
-        Template([*unchanged, *(each.old for each in changes if each.old)]),
-        Template([*unchanged, *(each.new for each in changes if each.new)]),
-    )
-
-
-def _spread(urls: Collection[str], most: int) -> list[str]:
-    return sorted(urls)[:: ceil(len(urls) / most) or 1]

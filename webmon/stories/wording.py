@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 from sys import intern
 
 from webmon.content.blocks import TARGET
@@ -26,6 +27,9 @@ _PLAIN = str.maketrans(
 )
 _DASH = re.compile(r"(?<=[^\W\d]) ?-{1,3} ?(?=[^\W\d])")
 _LONGEST_KEPT = 2_000  # characters
+_COUNT = re.compile(r"\(\d+\)")
+_PIECES = re.compile(rf"{TARGET.pattern}| \| ")
+_MOST_AROUND = 4  # labels before or after a long quotation
 
 
 def terms(line: str) -> tuple[str, ...]:
@@ -45,6 +49,11 @@ def length(lines: Iterable[str]) -> int:
 def bare(line: str) -> str:
     """The line without its targets."""
     return " ".join(TARGET.sub(" ", _BEFORE_A_MARK.sub("", line)).split()) if "<" in line else line
+
+
+def linked_pages(line: str, origin: str) -> list[str]:
+    """The `page_key` of each of its targets. That of an anchor, or of a number to call, is empty."""
+    return [link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(line)]
 
 
 def is_a_link_alone(line: str) -> bool:
@@ -83,11 +92,11 @@ def unmarked(line: str) -> str:
 
 
 class Source:
-    """A text that other pages may quote."""
+    """A text that other pages may quote, less the counts in its menus."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._given = list(lines)
-        said = list(map(terms, self._given))
+        said = [terms(_COUNT.sub("", line) if "<" in line else line) for line in self._given]
         self.lines, every = {(), *said}, [term for each in said for term in each]
         self.terms = set(every)
         self._runs = set(zip(*(every[at:] for at in range(_RUN)), strict=False))
@@ -103,7 +112,7 @@ class Source:
 
     def keys(self, origin: str) -> set[str]:
         """The `page_key` of each page that it links to."""
-        return {link_key(origin, each[1:-1]).partition("#")[0] for line in self._given for each in TARGET.findall(line)}
+        return {key for line in self._given for key in linked_pages(line, origin)}
 
     def strays(self, line: str, labels: Collection[str] = ()) -> list[int]:
         """The places, among the line's terms, of those that are neither quoted nor a listing's own `labels`."""
@@ -139,3 +148,25 @@ class Source:
     def _quoted(self, said: Sequence[str]) -> set[int]:
         starts = (at for at in range(len(said) - _RUN + 1) if tuple(said[at : at + _RUN]) in self._runs)
         return {at + step for at in starts for step in range(_RUN)}
+
+
+def is_quotation(line: str, sources: Sequence[Source], labels: Collection[str] = ()) -> bool:
+    """Each link's label and each cell may be one by itself. `labels` are words that need no source, as "Read more"."""
+    return all(_is_one(terms(piece), sources, labels) for piece in _PIECES.split(line))
+
+
+def _is_one(said: tuple[str, ...], sources: Sequence[Source], labels: Collection[str]) -> bool:
+    def is_said(run: Sequence[str]) -> bool:
+        return not run or any(source.says(run, may_be_cut=len(said) > SHORT) for source in sources)
+
+    if is_said(said):
+        return True
+    if len(said) <= SHORT:  # as in "by Ann on 3 March"
+        return all(is_a_label or is_said([*run]) for is_a_label, run in groupby(said, labels.__contains__))
+    starts, ends = ([0, *_leading(each, labels)] for each in (said, said[::-1]))
+    return any(is_said(said[start : len(said) - end]) for start in starts for end in ends)
+
+
+def _leading(said: Sequence[str], labels: Collection[str]) -> range:
+    count = next((at for at, term in enumerate(said[:_MOST_AROUND]) if term not in labels), _MOST_AROUND)
+    return range(1, count + 1)

@@ -1,1 +1,1 @@
-"""The rules that explain a part of a diff, as an echo of some story or as minor."""
+"""The rules. Each is a pure function that makes claims, and PRECEDENCE in telling.py gives their order."""

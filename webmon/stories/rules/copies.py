@@ -1,57 +1,110 @@
-"""Explains an edit that shows on several pages because they hold the same text."""
+"""Claims the text that several pages hold, for the page that is its original."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
+from webmon.content.blocks import Region
 from webmon.diff.listings import Way
-from webmon.stories.pages import EditedPage, Pages
-from webmon.stories.parts import Part
+from webmon.stories.claims import Case, Claim
+from webmon.stories.layout import Zone
+from webmon.stories.parts import MOVES, ChangedPage, Part
 from webmon.stories.rules.echoes import quotable
-from webmon.stories.wording import length, unmarked
+from webmon.stories.site import Pages
+from webmon.stories.wording import bare, length, unmarked
 
+_LEAST_QUOTED, _LEAST_COPIED = 6, 15  # words of a line, and of a page
 _LEAST_PASSAGE = 40  # words that are no coincidence
 _MOST_HOLDERS = 20  # pages; an edit on more is the site's
+_MOST_POSTS = 20  # that one page is searched for
 
 
-def explain_copies(pages: Pages, edited: list[EditedPage]) -> None:
+def copies_of_new_and_gone_pages(case: Case) -> Iterator[Claim]:
+    """A page that holds another's text under its name, as a print version or a review form does."""
+    originals: dict[tuple[str, bool], list[ChangedPage]] = defaultdict(list)
+
+    def text(page: ChangedPage) -> dict[str, int]:
+        return {bare(line): length([line]) for part in page.parts for line in part.lines}
+
+    def is_a_copy(page: ChangedPage, original: ChangedPage) -> bool:
+        lines, copied = text(original), text(page)
+        least = (0.7 if page.key.startswith(original.key) else 0.9) * sum(lines.values())
+        return sum(size for line, size in lines.items() if line in copied) >= max(_LEAST_COPIED, least)
+
+    for page in case.subjects():
+        alike = originals[page.event.name, page.is_new]
+        if original := next((each for each in alike[:3] if is_a_copy(page, each)), None):
+            yield from (Claim(part, original.event) for part in page.parts)
+        else:
+            alike.append(page)
+
+
+def text_of_new_and_gone_pages(case: Case) -> Iterator[Claim]:
+    """For a page that holds whole posts, or teasers in no markup of their own."""
+    by_name = {(each.event.name, each.is_new): each for each in case.subjects()}
+    for page in case.edited if case.comings else ():
+        # Posts may share most of their lines, which then look like furniture in a page that holds several.
+        lines = [
+            part
+            for part in case.open_parts(page)
+            if part.line
+            and (part.is_content or part.region is Region.MAIN)
+            and not (part.way in MOVES and case.pages.is_page(part.target))
+        ]
+        named = (by_name.get((unmarked(part.line), bool(part.added))) for part in lines)
+        listed = (
+            case.comings.get(part.target) for part in page.entries if lines and part.is_content and case.echoed(part)
+        )
+        for post in [*dict.fromkeys(filter(None, (*named, *listed)))][:_MOST_POSTS]:
+            source = case.pages.source(post.key, not post.is_new)
+            for part in (part for part in lines if bool(part.added) == post.is_new):
+                is_quoted = length([part.line]) >= _LEAST_QUOTED and source.is_quoted_by(part.line)
+                if is_quoted or unmarked(part.line) == post.event.name:
+                    yield Claim(part, post.event)
+
+
+def copies_of_edits(case: Case) -> Iterator[Claim]:
     """Two products whose prices change alike are two stories. A product and its print version are one."""
-    changed = quotable(edited)
-    text = {page: [part for part in page.open_parts if part.is_own_text(changed)] for page in edited}
-    holders: dict[tuple[str, ...], list[EditedPage]] = defaultdict(list)
-    for page in sorted(edited, key=_nearest_first):
-        for key in {part.key for part in text[page]} if not page.twins else ():
+    changed = quotable(case)
+    text = {page: [part for part in case.open_parts(page) if part.is_own_text(changed)] for page in case.edited}
+    holders: dict[tuple[str, ...], list[ChangedPage]] = defaultdict(list)
+    for page in sorted(case.edited, key=_nearest_first):
+        for key in dict.fromkeys(part.key for part in text[page]) if not page.twins else ():
             holders[key].append(page)
+    crowds = (alike for alike in holders.values() if len(alike) <= _MOST_HOLDERS)
     pairs = {
-        (original, copy): None
-        for alike in holders.values()
-        if 1 < len(alike) <= _MOST_HOLDERS
-        for original in alike[:4]
-        for copy in alike
-        if copy is not original
+        (original, copy): None for alike in crowds for original in alike[:4] for copy in alike if copy is not original
     }
-    originals: set[EditedPage] = set()
+    originals, taken = set[ChangedPage](), set[Part]()
     for has_whole_text in (True, False):
         for original, copy in pairs:
-            keys = {part.key for part in text[original] if part.is_open}
-            shared = [part for part in text[copy] if part.is_open and part.key in keys]
-            if not shared or copy in originals:
-                continue
-            if _holds(pages, copy, original) if has_whole_text else _is_a_passage(shared):
+            keys = {part.key: part for part in text[original] if part not in taken}
+            shared = [part for part in text[copy] if part not in taken and part.key in keys]
+            if (
+                shared
+                and copy not in originals
+                and (_holds(case.pages, copy, original) if has_whole_text else _is_a_passage(shared))
+            ):
                 originals.add(original)
-                _join(copy, shared, original)
+                taken.update(shared)
+                yield from (Claim(part, keys[part.key]) for part in shared)
+                passage = {edit.new_at for part in shared if not part.removed for edit in part.edits}
+                for part in case.open_parts(copy):  # a passage's heading may be worded differently on each page
+                    if part.added and part.line in copy.changed_headings and part.edits[0].new_at + 1 in passage:
+                        yield Claim(part, original.event)
 
 
-def _nearest_first(page: EditedPage) -> tuple[int, int, str]:
-    return page.draft.depth, len(page.url), page.url
+def _nearest_first(page: ChangedPage) -> tuple[int, int, str]:
+    return page.event.depth, len(page.url), page.url
 
 
-def _holds(pages: Pages, copy: EditedPage, original: EditedPage) -> bool:
-    name, document = original.draft.name, pages.change(copy.url).new
-    if name != copy.draft.name and not (document and name in map(unmarked, document.lines)):
+def _holds(pages: Pages, copy: ChangedPage, original: ChangedPage) -> bool:
+    name, document = original.event.name, pages.change(copy.url).new
+    if name != copy.event.name and not (document and name in map(unmarked, document.lines)):
         return False  # as most do, which spares laying them out
     own = (line for line in pages.layout(original.url).own_lines if not pages.new_template.is_common(line))
     lines = {unmarked(line): length([line]) for line in own}
     others = {unmarked(line) for line in pages.layout(copy.url).own_lines}
-    is_named = original.draft.name in others or original.draft.name == copy.draft.name
+    is_named = original.event.name in others or original.event.name == copy.event.name
     return is_named and sum(size for line, size in lines.items() if line in others) >= 0.7 * sum(lines.values())
 
 
@@ -59,23 +112,21 @@ def _is_a_passage(shared: list[Part]) -> bool:
     return length(line for part in shared if not part.removed for line in part.added) >= _LEAST_PASSAGE
 
 
-def _join(copy: EditedPage, shared: list[Part], original: EditedPage) -> None:
-    for part in shared:
-        part.story = original.draft
-    copy.copy_of = original.draft
-    passage = {edit.new_at for part in shared if not part.removed for edit in part.edits}
-    for part in copy.open_parts:  # a passage's heading may be worded differently on each page
-        edit = part.edits[0]
-        if not edit.old and edit.new_at + 1 in passage and edit.new in copy.changed_headings:
-            part.story = original.draft
-            original.draft.show(copy.url, edit)
-
-
-def explain_same_entries(edited: list[EditedPage]) -> None:
+def same_entries(case: Case) -> Iterator[Claim]:
     """An entry that joins or leaves several listings is told once, for the first of them."""
-    first: dict[tuple[Way, str, tuple[str, ...]], EditedPage] = {}
-    for page in sorted(edited, key=_nearest_first):
-        for part in page.open_parts:
+    first: dict[tuple[Way, str, tuple[str, ...]], Part] = {}
+    for page in sorted(case.edited, key=_nearest_first):
+        for part in case.open_parts(page):
             if part.is_content and part.entry and part.way is not Way.SORTED:
-                teller = first.setdefault((part.way, part.entry, part.key), page)
-                part.story = teller.draft if teller is not page else None
+                told = first.setdefault((part.way, part.entry, part.key), part)
+                if case.page_of[told] is not page:
+                    yield Claim(part, told)
+
+
+def title_that_repeats_the_heading(case: Case) -> Iterator[Claim]:
+    for page in (page for page in case.edited if page.old_name != page.event.name):
+        own = [part for part in case.open_parts(page) if part.zone is Zone.OWN]
+        headings = [
+            part for part in own if part.region is not Region.TITLE and page.event.name in map(unmarked, part.added)
+        ]
+        yield from (Claim(part, heading) for part in own if part.region is Region.TITLE for heading in headings[:1])

@@ -1,256 +1,105 @@
-"""Explains the edits that repeat another page's story: its teaser, its link, a copy of its text."""
+"""Claims the edits that repeat another page's story: its teaser, its link, and the labels and dates beside those."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
-from dataclasses import replace
+from collections.abc import Container, Iterable, Iterator
+from urllib.parse import parse_qsl, unquote
 
 from webmon.content.blocks import TARGET, Region
-from webmon.content.urls import link_key, origin_of
+from webmon.content.urls import link_key, page_key
 from webmon.detect.page_values import value_name
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import has_digit, skeleton
-from webmon.stories.drafts import Draft
-from webmon.stories.new_and_gone import Coming
-from webmon.stories.pages import EditedPage, Pages
-from webmon.stories.parts import MOVES, Part
-from webmon.stories.wording import SHORT, Source, bare, has_money, length, shows, terms, unmarked
+from webmon.stories.claims import Case, Claim
+from webmon.stories.parts import MOVES, OPPOSITE, ChangedPage, Part
+from webmon.stories.story import Event, Kind
+from webmon.stories.wording import SHORT, Source, bare, has_money, length, linked_pages, shows, terms, unmarked
 
 _MOST_LABEL = 2  # words, such as "Next post", that need no source
-_LEAST_QUOTED = 6  # words
+_LEAST_IN_A_ROW = 4  # links
+_MOST_BY_A_LINK = 6  # words
+_LETTERS = re.compile(r"[^\W\d](?:[ |·]+[^\W\d])*")
 
 
-def quotable(edited: list[EditedPage]) -> set[str]:
+def quotable(case: Case) -> set[str]:
     """The changed pages whose edits an entry may be repeating, by `page_key`."""
     return {
         page.key
-        for page in edited
-        if not page.is_a_listing or any(part.way is Way.TEXT and part.is_content for part in page.open_parts)
+        for page in case.edited
+        if not page.is_a_listing or any(part.way is Way.TEXT and part.is_content for part in case.open_parts(page))
     }
 
 
-def adopt(page: EditedPage, part: Part, draft: Draft, source: Source) -> None:
-    """Makes an entry an echo. What it says beyond its source is shown in the story; a misquotation stays news."""
-    misquoted = []
-    for edit in part.edits:
-        if source.covers(edit.new, page.labels):
-            continue
-        if source.is_misquoted_by(edit.new):
-            misquoted.append(edit)
-        elif part.is_content or not _is_a_label(edit.new, source, page):
-            draft.show(page.url, edit)
-    if misquoted:
-        page.parts.append(replace(part, way=Way.TEXT, edits=misquoted, entry="", is_misquotation=True))
-    part.story = draft
+def with_own_edits(case: Case) -> dict[str, ChangedPage]:
+    """By `page_key`: the pages that moved, or have an edit that is their own or is copied from another page."""
+    changed = quotable(case)
+
+    def is_own(part: Part) -> bool:
+        original = claim.goes_with if (claim := case.claim_on(part)) else None
+        return part.is_own_text(changed) and (
+            case.is_open(part) or (isinstance(original, Part) and original.key == part.key)
+        )
+
+    return {page.key: page for page in case.edited if page.event.kind is Kind.MOVED or any(map(is_own, page.parts))}
 
 
-def _is_a_label(line: str, source: Source, page: EditedPage) -> bool:
-    strays = [terms(line)[at] for at in source.strays(line, page.labels)]
-    return 0 < len(strays) <= _MOST_LABEL and not any(map(has_digit, strays))
-
-
-def explain_new_addresses(page: EditedPage, moved: Callable[[str], str], drafts: dict[str, Draft]) -> None:
-    """`drafts` are the stories of the pages that moved, by their new `page_key`."""
-    origin = origin_of(page.url)
-    for part in (*page.parts, *page.leaves):
-        edit = part.edits[0]
-        if part.is_open and edit.swaps and len(part.edits) == 1 and bare(edit.old) == bare(edit.new):
+def links_to_moved_pages(case: Case) -> Iterator[Claim]:
+    moved = {page.key: page.event for page in case.edited if page.event.kind is Kind.MOVED}
+    for page in case.edited if moved else ():
+        for part in (*page.parts, *page.leaves):
+            edit = part.edits[0]
             old, new = (TARGET.findall(line) for line in (edit.old, edit.new))
-            keys = [
-                [link_key(origin, each[1:-1]) for each in pair]
-                for pair in zip(old, new, strict=False)
-                if pair[0] != pair[1]
-            ]
-            if keys and len(old) == len(new) and all(was != now == moved(was) for was, now in keys):
-                part.story = drafts[keys[0][1].partition("#")[0]]
+            if edit.swaps and len(part.edits) == 1 and len(old) == len(new) and bare(edit.old) == bare(edit.new):
+                pairs = (pair for pair in zip(old, new, strict=True) if pair[0] != pair[1])
+                keys = [[link_key(page.origin, each[1:-1]) for each in pair] for pair in pairs]
+                if keys and all(was != now == case.moves.now(was) for was, now in keys):
+                    yield Claim(part, moved[keys[0][1].partition("#")[0]])
 
 
-def explain_comings(page: EditedPage, pages: Pages, comings: dict[str, Coming]) -> None:
-    for part in page.open_leaves:
-        coming = comings.get(part.target)
-        if coming is None or coming.draft.why or _is_a_remark(page, part, pages.source(part.target, not coming.is_new)):
-            continue
-        if part.way is Way.JOINED and coming.is_new:
-            adopt(page, part, coming.draft, pages.source(part.target))
-        elif part.way is Way.LEFT and not coming.is_new:
-            part.story = coming.draft
-            if part.is_content and not pages.source(part.target, True).covers(part.lead, page.labels):
-                coming.draft.show(page.url, Edit(part.lead, ""))
-        elif part.way is Way.CHANGED and _is_named_anew(part, coming):
-            part.story = coming.draft
-            part.story.show(page.url, part.edits[0])
-    origin = origin_of(page.url)
-    for part in page.open_leaves:  # a sentence or row with several links
-        edit = part.edits[0]
-        is_one_line = len(part.edits) == 1 and not edit.is_pair and "\n" not in edit.old + edit.new
-        if part.way in (Way.TEXT, Way.CHANGED) and is_one_line and not part.is_filing:
-            keys = (link_key(origin, each[1:-1]).partition("#")[0] for each in TARGET.findall(edit.old + edit.new))
-            named = (key for key in keys if key in comings and comings[key].is_subject)
-            if key := next((key for key in named if comings[key].is_new == bool(edit.new)), None):
-                if _is_a_remark(page, part, pages.source(key, not edit.new)):
-                    continue
-                part.story = comings[key].draft
-                if part.is_content or not pages.source(key, not edit.new).covers(edit.old + edit.new, page.labels):
-                    part.story.show(page.url, edit)
+def links_to_new_and_gone_pages(case: Case) -> Iterator[Claim]:
+    """A page that now redirects counts as gone."""
+    comings = {key: page for key, page in case.comings.items() if not page.event.why}
+    comings |= {page.key: page for page in case.edited if page.event.forward}
+    for page, part in case.each_open_leaf() if comings else ():
+        came = bool(part.added)
+        if part.way is Way.CHANGED and part.target in comings and _is_named_anew(part, comings[part.target]):
+            yield Claim(part, comings[part.target].event)
+        elif not part.filed_under:
+            keys = [part.target] if part.way in OPPOSITE else linked_pages(part.line, page.origin)
+            key = next((key for key in keys if key in comings and comings[key].is_new == came), None)
+            if key and _repeats(page, part, case.pages.source(key, not came)):
+                yield Claim(part, comings[key].event)
 
 
-def _is_a_remark(page: EditedPage, part: Part, source: Source) -> bool:
-    """A sentence that someone wrote on this page, such as "This is withdrawn; see the new rules", is its own edit."""
-    line = _text(part)
-    if (
-        len(part.edits) > 1
-        or not part.is_content
-        or part.way is Way.CHANGED
-        or (part.list_size > 2 and not part.listing.startswith("line"))
-    ):
+def _repeats(page: ChangedPage, part: Part, source: Source) -> bool:
+    """A teaser that differs from its page is an edit of its own. So is "This is withdrawn; see the new rules"."""
+    if any(source.is_misquoted_by(line) and not source.covers(line, page.labels) for line in part.added if part.entry):
         return False
-    own = [term for term in terms(line) if term not in source.terms and term not in page.labels and not has_digit(term)]
-    return len(own) > _MOST_LABEL * line.count("<")
+    is_in_a_list = part.list_size > 2 and not part.listing.startswith("line")
+    if not (part.line and part.is_content) or part.way is Way.CHANGED or is_in_a_list:
+        return True
+    own = [term for term in terms(part.line) if not (term in source.terms or term in page.labels or has_digit(term))]
+    return len(own) <= _MOST_LABEL * part.line.count("<")
 
 
-def _is_named_anew(part: Part, coming: Coming) -> bool:
+def _is_named_anew(part: Part, coming: ChangedPage) -> bool:
     """A wiki's link shows a page's title for as long as there is such a page."""
     edit = part.edits[0]
     named, unnamed = (edit.new, edit.old) if coming.is_new else (edit.old, edit.new)
-    return unmarked(named) == coming.own_draft.name and 0 < length([unnamed]) <= SHORT and not has_money(unnamed)
+    return unmarked(named) == coming.event.name and 0 < length([unnamed]) <= SHORT and not has_money(unnamed)
 
 
-def explain_labels(page: EditedPage, pages: Pages) -> None:
-    """Such as "Next post", which comes and goes with its link and stands on other pages all along."""
-    menus = [part for part in page.leaves if part.region is Region.NAVIGATION]
-    for part in (part for part in menus if part.is_open and not part.entry):
-        lines = [*part.added, *part.removed]
-        if all(pages.old_template.pages_saying(line) > 1 < pages.new_template.pages_saying(line) for line in lines):
-            at = part.edits[0].new_at
-            part.story = next(
-                (each.story for each in menus if each.story and each.entry and abs(each.edits[0].new_at - at) <= 3),
-                None,
-            )
-
-
-def explain_copied_text(page: EditedPage, pages: Pages, by_name: dict[str, tuple[str, Coming]]) -> None:
-    """For a page that holds whole posts, or teasers in no markup of their own. `by_name` has the comings' keys."""
-    loose = [
-        part
-        for part in page.open_parts
-        if len(part.edits) == 1 and not (part.is_misquotation or (pages.is_page(part.target) and part.way in MOVES))
-    ]
-    for is_new in (True, False):
-        lines = [part for part in loose if not part.edits[0].is_pair and bool(part.edits[0].new) == is_new]
-        # Posts may share most of their lines, which then look like furniture in a page that holds several.
-        within = [part for part in lines if part.is_content or part.region is Region.MAIN]
-        named = (by_name.get(unmarked(_text(part))) for part in lines)
-        sources = {key: coming.draft for key, coming in filter(None, named) if coming.is_new == is_new}
-        entries = [part for part in page.leaves if part.story and part.way is (Way.JOINED if is_new else Way.LEFT)]
-        sources |= {part.target: part.story for part in entries if part.story and part.is_content}
-        for key, draft in list(sources.items())[:20] if lines else ():
-            source = pages.source(key, not is_new)
-            for part in within:
-                is_quoted = length([_text(part)]) >= _LEAST_QUOTED and source.is_quoted_by(_text(part))
-                if part.is_open and (is_quoted or unmarked(_text(part)) == draft.name):
-                    part.story = draft
-            _explain_neighbours(page, within, draft, source)
-        for part in (each for each in entries if not each.is_content and each.story):
-            _explain_neighbours(page, [each for each in lines if not each.is_content], part.story, Source([part.lead]))
-
-
-def _text(part: Part) -> str:
-    return part.edits[0].old + part.edits[0].new
-
-
-def _explain_neighbours(page: EditedPage, lines: list[Part], draft: Draft | None, source: Source) -> None:
-    """Short lines next to an echo: its date, or the heading of its year."""
-    if not (lines and draft):
-        return
-    is_new = bool(lines[0].edits[0].new)
-
-    def spots(part: Part) -> Iterable[int]:
-        return (edit.new_at if is_new else edit.old_at for edit in part.edits if bool(edit.new) == is_new)
-
-    near = {at for part in page.leaves if part.story is draft for at in spots(part)}
-    for part in (*lines, *reversed(lines)):
-        text, at = _text(part), next(iter(spots(part)))
-        if part.is_open and (at - 1 in near or at + 1 in near):
-            has_its_like = skeleton(text) in page.headings and set(filter(has_digit, terms(text))) <= source.terms
-            is_label = part.region is Region.NAVIGATION and _is_a_label(text, source, page)
-            is_a_date = has_digit(text) and source.covers(text, page.labels)
-            is_its_heading = text in page.changed_headings and source.covers(text)
-            if has_its_like or is_its_heading or is_label or is_a_date or terms(text) in source.lines:
-                part.story = draft
-                near.add(at)
-
-
-def explain_edits(
-    page: EditedPage,
-    pages: Pages,
-    edited: dict[str, Draft],
-    were: Callable[[str], str],
-    edited_there: Callable[[str], list[Edit]],
-) -> None:
-    """Entries that lead to a page with an edit of its own. `were` gives the `page_key` that a page had."""
-    parts = [part for part in page.open_leaves if part.target in edited and edited[part.target] is not page.draft]
-    following = set()
-    for part in parts:
-        draft, edit = edited[part.target], part.edits[0]
-        old, new = pages.source(were(part.target), True), pages.source(part.target)
-        if (
-            part.way is Way.SORTED
-            or part.has_shifted
-            or (not edit.is_pair and part.way is Way.CHANGED and unmarked(_text(part)) == draft.name)
-        ):
-            part.story = draft
-        elif _is_a_remark(page, part, new if part.added else old):
-            continue
-        elif part.way is Way.JOINED:
-            adopt(page, part, draft, new)
-        elif part.way is Way.LEFT:
-            part.story = draft
-            draft.show(page.url, Edit(part.lead, ""))
-        elif _follows(edit, old, new, page, _changed_terms(edited_there(part.target))):
-            part.story = draft
-            following.add(part.entry)
-        elif _is_a_tally(edit):
-            part.story = draft
-            draft.show(page.url, edit)
-    for part in (part for part in parts if part.is_open and part.entry in following):  # a teaser is cut elsewhere now
-        old, new, edit = pages.source(were(part.target), True), pages.source(part.target), part.edits[0]
-        if length([edit.old, edit.new]) > SHORT and all(
-            each.covers(edit.old, page.labels) and each.covers(edit.new, page.labels) for each in (old, new)
-        ):
-            part.story = edited[part.target]
-    for part in page.open_parts:  # such as the date above a link
-        edit = part.edits[0]
-        for key in (key for key in part.beside if key in edited and edited[key] is not page.draft):
-            old, new = pages.source(were(key), True), pages.source(key)
-            is_quoted = length([edit.new]) > 2 and not has_money(edit.new)
-            if is_quoted and _follows(edit, old, new, page, _changed_terms(edited_there(key))):
-                part.story = edited[key]
-
-
-def explain_values(page: EditedPage) -> None:
-    """On a listing, a value may pick the first entry's price, and then goes with that entry."""
-    echoed = [part for part in page.leaves if part.story and part.is_content and part.entry]
-    for part in page.open_parts if page.value_changes and echoed else ():
-        _, now = page.value_changes.get(value_name(part.edits[0]), (None, None))
-        if now and (
-            story := next((each.story for each in echoed if any(shows(now, line) for line in each.added)), None)
-        ):
-            part.story = story
-
-
-def explain_new_titles(edited: list[EditedPage]) -> None:
+def new_titles(case: Case) -> Iterator[Claim]:
     """A link that gives its page's title follows it in any sentence, and so does the name of its picture."""
-    retitled = {page.key: page for page in edited if page.old_name != page.draft.name}
-    for page in edited if retitled else ():
-        for part in (part for whole in page.open_parts for part in (whole, *whole.links) if part.is_open):
+    retitled = {page.key: page for page in case.edited if page.old_name != page.event.name}
+    for page, whole in case.each_open_part() if retitled else ():
+        for part in (whole, *whole.links):
             source = retitled.get(part.target) or retitled.get(_above(page.key, retitled), page)
             old, new = bare(part.edits[0].old), bare(part.edits[0].new)
-            if (
-                source is not page
-                and len(part.edits) == 1
-                and old != new == old.replace(source.old_name, source.draft.name)
-            ):
-                part.story = source.draft
+            is_renamed = len(part.edits) == 1 and old != new == old.replace(source.old_name, source.event.name)
+            if is_renamed and source is not page:
+                yield Claim(part, source.event)
 
 
 def _above(key: str, known: Container[str]) -> str:
@@ -260,13 +109,46 @@ def _above(key: str, known: Container[str]) -> str:
     )
 
 
-def _follows(edit: Edit, old: Source, new: Source, page: EditedPage, changed: set[str]) -> bool:
-    """The entry said what its page said, and says what it says. `changed` are the words that changed there."""
-    is_its_edit = not changed.isdisjoint(_changed_terms([edit]))
-    return is_its_edit and old.covers(edit.old, page.labels) and new.covers(edit.new, page.labels)
+def entries_of_edited_pages(case: Case) -> Iterator[Claim]:
+    sources = with_own_edits(case)
+    changed = {key: _changed_terms(edit for part in page.parts for edit in part.edits) for key, page in sources.items()}
+
+    def texts(key: str) -> tuple[Source, Source]:
+        return case.pages.source(case.moves.before(key), True), case.pages.source(key)
+
+    def follows(page: ChangedPage, edit: Edit, key: str) -> bool:
+        """It said what that page said, and says what it says."""
+        old, new = texts(key)
+        is_its_edit = not changed[key].isdisjoint(_changed_terms([edit]))
+        return is_its_edit and old.covers(edit.old, page.labels) and new.covers(edit.new, page.labels)
+
+    for page in case.edited if sources else ():
+        parts = [part for part in case.open_leaves(page) if sources.get(part.target, page) is not page]
+        pushed = {part.listing for part in page.entries if part.way in OPPOSITE and case.echoed(part)}
+        following = {
+            part.entry for part in parts if part.way is Way.CHANGED and follows(page, part.edits[0], part.target)
+        }
+        for part in parts:
+            (old, new), edit, event = texts(part.target), part.edits[0], sources[part.target].event
+            if part.way in MOVES:
+                is_pushed = part.listing in pushed and (part.at_edge or part.has_shifted)
+                is_an_echo = not is_pushed and (part.has_shifted or _repeats(page, part, new if part.added else old))
+            else:
+                is_cut_anew = length(part.lines) > SHORT and all(
+                    each.covers(line, page.labels) for each in (old, new) for line in part.lines
+                )
+                is_an_echo = follows(page, edit, part.target) or (is_cut_anew and part.entry in following)
+                is_an_echo = is_an_echo or unmarked(part.line) == event.name or _is_a_tally(edit)
+            if is_an_echo:
+                yield Claim(part, event)
+        for part in case.open_parts(page):  # such as the date above a link
+            edit = part.edits[0]
+            for key in (key for key in part.beside if sources.get(key, page) is not page):
+                if length([edit.new]) > 2 and not has_money(edit.new) and follows(page, edit, key):
+                    yield Claim(part, sources[key].event)
 
 
-def _changed_terms(edits: list[Edit]) -> set[str]:
+def _changed_terms(edits: Iterable[Edit]) -> set[str]:
     sides = [(Counter(terms(edit.old)), Counter(terms(edit.new))) for edit in edits]
     return {term for was, now in sides for term in (was - now) + (now - was)}
 
@@ -276,3 +158,117 @@ def _is_a_tally(edit: Edit) -> bool:
     changed = [bare(text) for swap in edit.swaps for text in (swap.old.of(edit.old), swap.new.of(edit.new))]
     is_brief = length([edit.new]) <= 2 * SHORT and not has_money(edit.new)
     return is_brief and bool(changed) and all(has_digit(text) and len(text) <= 8 for text in changed)
+
+
+def rows_of_logs(case: Case) -> Iterator[Claim]:
+    """A row of a wiki's recent changes has many links, and most name its page in some way."""
+    edited = {key: page.event for key, page in with_own_edits(case).items()}
+    names = {
+        name: event for event in edited.values() for url in (event.url, event.old_url) if (name := _last_name(url))
+    }
+    for page in case.edited:
+        rows = [part for part in page.parts if _is_a_row(part, _LEAST_IN_A_ROW)]
+        cause = next(filter(None, map(case.echoed, filter(_has_a_time, rows))), None)
+        for part in filter(case.is_open, rows):
+            if event := _named_by(part.edits[0], page, edited, names):
+                yield Claim(part, cause := event)
+        for part in case.open_parts(page) if cause else ():  # a log may group its rows anew around the new one
+            if _is_a_row(part, 2) and _has_a_time(part):
+                yield Claim(part, cause)
+
+
+def _targets(edit: Edit) -> list[str]:
+    return max(([each[1:-1] for each in TARGET.findall(line)] for line in (edit.new, edit.old)), key=len)
+
+
+def _is_a_row(part: Part, least_links: int) -> bool:
+    edit = part.edits[0]
+    is_dense = least_links <= len(_targets(edit)) >= length([edit.new or edit.old]) / _MOST_BY_A_LINK
+    return len(part.edits) == 1 and part.is_content and is_dense and not has_money(edit.new)
+
+
+def _has_a_time(part: Part) -> bool:
+    return re.search(r"\b\d\d?:\d\d\b", bare(part.lines[-1])) is not None
+
+
+def _named_by(edit: Edit, page: ChangedPage, edited: dict[str, Event], names: dict[str, Event]) -> Event | None:
+    targets = _targets(edit)
+    linked = (edited.get(link_key(page.origin, each).partition("#")[0]) for each in targets)
+    asked_for = (names.get(value) for each in targets for _, value in parse_qsl(each.partition("?")[2]))
+    naming = Counter(event for event in (*linked, *asked_for) if event and event is not page.event)
+    return next((event for event, times in naming.most_common(1) if times > 1), None)
+
+
+def _last_name(url: str) -> str:
+    return unquote(re.split("[/=]", url.rstrip("/"))[-1])
+
+
+def lines_beside_an_echo(case: Case) -> Iterator[Claim]:
+    """A label, a date, or the heading of a year, a tag or a letter, which comes or goes with an entry."""
+    for page in case.edited:
+        for line in (part for part in page.parts if part.links and not part.links[-1].entry):  # what follows its links
+            echo, tail = next(filter(case.echoed, line.links), None), line.links[-1]
+            named = {term for link in line.links[:-1] for term in terms(link.lead)}
+            own = set(terms(tail.edits[0].old)).symmetric_difference(terms(tail.edits[0].new)) - named
+            if echo and len(own) <= line.is_whole:
+                yield Claim(tail, echo)
+        for came in (True, False):
+            lines = [
+                part
+                for part in case.open_parts(page)
+                if part.line and bool(part.added) == came and part.way is Way.TEXT
+            ]
+            echoes = {at: part for part in page.leaves if lines and case.echoed(part) for at in _spots(part, came)}
+            for part in (*lines, *reversed(lines)) if echoes else ():
+                (at,) = _spots(part, came)
+                steps = (1, -1, 2, -2, 3, -3) if part.region is Region.NAVIGATION else (1, -1)
+                near = (echoes[at + step] for step in steps if at + step in echoes and at not in echoes)
+                if echo := next((each for each in near if _goes_with(case, page, part, each)), None):
+                    echoes[at] = echo
+                    yield Claim(part, echo)
+        letters = (part for part in case.open_parts(page) if "<#" in part.lines[0])  # the bar of an index
+        for part in (part for part in letters if all(_LETTERS.fullmatch(bare(line)) for line in part.lines)):
+            yield from (Claim(part, each) for each in page.entries if each.is_content and case.echoed(each))
+
+
+def _spots(part: Part, came: bool) -> list[int]:
+    return [edit.new_at if came else edit.old_at for edit in part.edits if bool(edit.new) == came]
+
+
+def _goes_with(case: Case, page: ChangedPage, part: Part, echo: Part) -> bool:
+    """Whether the line has no words of its own."""
+    line, event, pages = part.line, case.echoed(echo), case.pages
+    if not (event and event.url) or (part.is_content != echo.is_content and part.region is not Region.MAIN):
+        return False
+    key = echo.target or page_key(event.url)
+    source = pages.source(key, not part.added) if echo.is_content else Source([echo.lead])
+    strays = [terms(line)[at] for at in source.strays(line, page.labels)]
+    is_a_heading, has_a_figure = line in page.changed_headings, any(map(has_digit, strays))
+    if part.region is Region.NAVIGATION and not has_a_figure:
+        return len(strays) <= _MOST_LABEL or pages.old_template.pages_saying(
+            line
+        ) > 1 < pages.new_template.pages_saying(line)
+    if (skeleton(line) in page.headings and not has_a_figure) or (is_a_heading and _LETTERS.fullmatch(bare(line))):
+        return True
+    return terms(line) in source.lines or (
+        (is_a_heading or has_digit(line) or "<" in line) and source.covers(line, page.labels)
+    )
+
+
+def values_of_entries(case: Case) -> Iterator[Claim]:
+    """On a listing, a value may pick the first entry's price, and then goes with that entry."""
+    for page in (page for page in case.edited if page.value_changes):
+        echoes = [part for part in page.entries if part.is_content and case.echoed(part)]
+        for part in case.open_parts(page) if echoes else ():
+            _, now = page.value_changes.get(value_name(part.edits[0]), (None, None))
+            yield from (Claim(part, echo) for echo in echoes if now and any(shows(now, line) for line in echo.added))
+
+
+def like_furniture(case: Case) -> Iterator[Claim]:
+    """A menu's item for the page itself may have no link, and yet goes the way it does on other pages."""
+    echoes = {
+        part.key: part for page in case.edited for part in page.parts if not part.is_content and case.echoed(part)
+    }
+    for _, part in case.each_open_part() if echoes else ():
+        if not part.is_content and part.key in echoes:
+            yield Claim(part, echoes[part.key])

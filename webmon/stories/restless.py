@@ -7,8 +7,7 @@ from typing import Any
 from webmon.diff.edits import Edit
 from webmon.diff.places import short_hash
 from webmon.diff.words import swaps
-from webmon.stories.drafts import Draft
-from webmon.stories.story import Kind
+from webmon.stories.story import Event, Kind
 from webmon.stories.wording import bare
 
 RESTLESS = "This place keeps changing."
@@ -53,16 +52,15 @@ class RestlessPlaces:
             place.runs, place.now, place.url = [*place.runs[-_TOLD:], self._run], now, url
             place.told = now if is_told else place.told
 
-    def come_to_rest(self) -> list[Draft]:
-        """A story for each page on which places have stayed, for some runs now, otherwise than they were last told."""
-        drafts: dict[str, Draft] = {}
+    def come_to_rest(self) -> list[Event]:
+        """One for each page on which places have stayed, for some runs now, otherwise than they were last told."""
+        edits: dict[str, list[Edit]] = {}
         for place in self._places.values():
             if self._run - place.runs[-1] >= _REST and place.told != place.now:
                 changed = swaps(place.told, place.now) if place.told and place.now else []
-                draft = drafts.setdefault(place.url, Draft(Kind.EDITED, place.url, place.url, cause=AT_REST))
-                draft.edits.append(Edit(place.told, place.now, swaps=changed))
+                edits.setdefault(place.url, []).append(Edit(place.told, place.now, swaps=changed))
                 place.told = place.now
-        return list(drafts.values())
+        return [Event(Kind.EDITED, url, url, cause=AT_REST, shows=tuple(each)) for url, each in edits.items()]
 
     @property
     def history(self) -> History:

@@ -1,4 +1,4 @@
-"""How much an edit is likely to matter, from 0 to 1. It decides the order of stories and their headlines, and hides nothing."""
+"""How much an edit is likely to matter. That decides the order of stories and their headlines, and hides nothing."""
 
 import re
 
@@ -8,6 +8,7 @@ from webmon.content.blocks import TARGET
 from webmon.diff.edits import Edit
 from webmon.diff.words import has_digit
 from webmon.noise.vocabulary import load_vocabulary
+from webmon.stories.story import Event, Kind, Story
 from webmon.stories.wording import SHORT, bare, has_money, terms
 
 WEIGHTY = 0.4  # from here on it is told before pages that came or went
@@ -16,9 +17,28 @@ _READ = 2_000  # characters; a line may have millions
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _FEW = 3  # words
+_MOST_WEIGHED = 200  # edits of one story
+_RANKS = {Kind.NEW: 1, Kind.MOVED: 2, Kind.GONE: 3, Kind.EDITED: 4, Kind.SITEWIDE: 4, Kind.REDESIGN: 5}
+
+
+def in_order(stories: list[tuple[Event, Story]]) -> list[Story]:
+    """A reworded sentence comes first, then pages that came or went, then labels, links and counts."""
+
+    def order(event: Event, story: Story) -> tuple[bool, int, float, int, int, str]:
+        own = [edit for edit in story.edits[:_MOST_WEIGHED] if not (edit.page and story.url)]
+        weight = weightiest(own) if story.kind in (Kind.EDITED, Kind.SITEWIDE) else 0
+        rank = 0 if weight >= WEIGHTY else _RANKS[story.kind]
+        return story.minor, rank, -weight, story.in_passing - len(story.also), event.depth, story.url
+
+    return [story for _, story in sorted(stories, key=lambda each: order(*each))]
+
+
+def weightiest(edits: list[Edit]) -> float:
+    return max(map(weight_of, edits[:_MOST_WEIGHED]), default=0)
 
 
 def weight_of(edit: Edit) -> float:
+    """From 0 to 1."""
     old, new = (side.partition("\n")[0][:_READ] for side in (edit.old, edit.new))
     words = max(len(terms(old)), len(terms(new)))
     is_a_link = words <= SHORT and (new or old).rstrip("]").endswith(">") and len(TARGET.split(new or old)) > 1
