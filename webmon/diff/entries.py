@@ -80,7 +80,12 @@ class _Finder:
 
     def _is_a_label(self, at: int) -> bool:
         pages = {key.partition("#")[0] for key in self._keys[at]}
-        return len(pages) == 1 and len(prose(self._blocks[at].text)) <= _LONGEST_LABEL
+        block = self._blocks[at]
+        return (
+            len(pages) == 1
+            and len(prose(block.text)) <= _LONGEST_LABEL
+            and not (block.rank and block.text.endswith(">]"))
+        )
 
     def _sections(self, node: Node) -> list[range]:
         """Entries with no element around them: a linked heading or term, and what follows it."""
@@ -88,7 +93,8 @@ class _Finder:
         ranks = [self._rank(child) for child in children]
         spans: list[tuple[int, int]] = []
         for first, child in enumerate(children):
-            if ranks[first] and self._keys[child.start] and not (spans and first < spans[-1][1]):
+            is_linked = self._keys[child.start] and not self._blocks[child.start].text.endswith(">]")  # "[edit]"
+            if ranks[first] and is_linked and not (spans and first < spans[-1][1]):
                 later = (at for at in range(first + 1, len(children)) if 0 < ranks[at] <= ranks[first])
                 spans.append((first, next(later, len(children))))
         if spans:  # nothing shows where the last one ends, so it is taken to be no longer than the others

@@ -99,7 +99,13 @@ class _Evidence:
         self._printed: dict[Event, _Printed] = {}
         self._told = {link for account in accounts for part in account.own for link in part.links}
         self._with_news = {*case.comings, *(each.page.key for each in accounts if each.page and each.own)}
-        self._furniture = {line for part in case.page_of if not part.is_content for line in part.lines}
+        furniture = {line for part in case.page_of if not part.is_content for line in part.lines}
+        self._furniture = furniture.difference(
+            line for page in case.comings.values() for part in page.parts for line in part.lines
+        )
+        self._claimed = {
+            (case.page_of[part], *spot) for part in case.claims for edit in part.edits for spot in _spots(edit)
+        }
         self._listed: set[tuple[bool, str, str]] = set()  # whether a line came, its entry or listing, and the line
         self._edited: set[tuple[bool, str, str]] = set()  # the same, within entries
         self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(
@@ -145,7 +151,9 @@ class _Evidence:
             (not came, entry, line) in self._listed or (part.has_shifted and (came, entry, line) in self._edited)
             for came, line in lines
         )
-        return all(stands_elsewhere) or self._is_quoted(event, page, part, lines)
+        return all(stands_elsewhere) or (
+            self._is_quoted(event, page, part, lines) and not self._stands_alone(page, part, edit)
+        )
 
     def _is_swapped_alike(self, printed: _Printed, event: Event, page: ChangedPage, part: Part, swap: _Swap) -> bool:
         """The story's page made the same swap; or a link leads to the same thing; or a count follows its listing."""
@@ -182,19 +190,20 @@ class _Evidence:
         return lines[0][0] or part.target in ("", page_key(event.old_url)) or part.target in self._with_news
 
     def _is_a_label(self, page: ChangedPage, line: str) -> bool:
-        """Such as "Next post", which other pages say all along."""
-        old, new = self._pages.old_template, self._pages.new_template
-        if page.event.kind in (Kind.NEW, Kind.GONE):
-            return (old if page.is_new else new).pages_with(line) > 0
-        return "<" not in line and len(terms(line)) <= 3 and old.pages_saying(line) > 1 < new.pages_saying(line)
+        """On a page that came or went, a line that other pages say all along."""
+        template = self._pages.old_template if page.is_new else self._pages.new_template
+        return page.key in self._case.comings and template.pages_with(line) > 0
+
+    def _stands_alone(self, page: ChangedPage, part: Part, edit: Edit) -> bool:
+        """Any page may have a few words such as "Sold out", so those are a quotation only within one."""
+        beside = ((page, came, at + step) in self._claimed for came, at in _spots(edit) for step in (-1, 1))
+        is_short = not edit.is_pair and length([edit.old, edit.new]) <= SHORT and page.key not in self._case.comings
+        return is_short and not (part.entry or "<" in edit.old + edit.new or any(beside))
 
     def _own_text(self, key: str, is_now: bool) -> Source:
-        """Less its furniture, or a side bar would pass for a quotation of its copy on that page."""
-        template = self._pages.new_template if is_now else self._pages.old_template
+        """Less the furniture that changed, or a side bar would pass for a quotation of its copy on that page."""
         lines = self._pages.lines(key if is_now else self._case.moves.before(key), not is_now)
-        return Source(
-            line for line in lines if not (line in self._furniture or ("<" in line and template.is_common(line)))
-        )
+        return Source(line for line in lines if line not in self._furniture)
 
 
 def _own_edits(account: Account) -> _Printed:
@@ -270,6 +279,10 @@ class SampledDesign:
 def _lines(edit: Edit) -> list[tuple[bool, str]]:
     """Each with whether it came."""
     return [(came, line) for came, side in ((False, edit.old), (True, edit.new)) for line in side.split("\n") if line]
+
+
+def _spots(edit: Edit) -> list[tuple[bool, int]]:
+    return [(came, edit.new_at if came else edit.old_at) for came, _ in _lines(edit)]
 
 
 def _signatures(page: ChangedPage, edit: Edit) -> list[str]:

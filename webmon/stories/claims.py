@@ -77,10 +77,13 @@ class Case:
         return self.claims.get(self._lines.get(part, part)) or self.claims.get(part)
 
     def echoed(self, part: Part) -> Event | None:
-        """The event at which the claim on it ends, if there is one."""
+        """The event at which the claim on it ends. One that only leads back to its page by way of others explains nothing."""
         claim = self.claim_on(part)
         end = [*self._way_from(claim.goes_with)][-1] if claim and claim.goes_with else None
-        return end if isinstance(end, Event) else None
+        is_its_own = end is self.page_of[part].event and not (
+            claim and isinstance(claim.goes_with, Part) and self.is_open(claim.goes_with)
+        )
+        return end if isinstance(end, Event) and not is_its_own else None
 
     def subjects(self) -> list[ChangedPage]:
         """The pages that came or went, and are news in their own right."""
@@ -104,15 +107,15 @@ class Case:
         for rule in rules:
             self._claims_before[rule] = len(self.claims)
             for claim in list(rule(self)):
-                if self.is_open(claim.part) and not self._is_circular(claim):
+                if self.is_open(claim.part) and (claim.why or self._ends_at_an_event(claim)):
                     self._accept(claim)
 
-    def _is_circular(self, claim: Claim) -> bool:
+    def _ends_at_an_event(self, claim: Claim) -> bool:
         """Two pages cannot each be nothing but the other's echo."""
         part, event = claim.part, self.page_of[claim.part].event
-        itself, way = {part, *part.links}, [*self._way_from(claim.goes_with)]
-        is_the_last = bool(unclaimed := self._unclaimed.get(event)) and itself.issuperset(unclaimed or ())
-        return not itself.isdisjoint(way) or self._lines.get(part) in way or (is_the_last and event in way)
+        itself, way = {part, self._lines.get(part), *part.links}, [*self._way_from(claim.goes_with)]
+        is_the_last = bool(self._unclaimed.get(event)) and itself.issuperset(self._unclaimed[event])
+        return isinstance(way[-1], Event) and itself.isdisjoint(way) and not (is_the_last and event in way)
 
     def _accept(self, claim: Claim) -> None:
         part, event = claim.part, self.page_of[claim.part].event

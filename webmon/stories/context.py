@@ -41,7 +41,9 @@ def _with_parts(page: ChangedPage, anew: Callable[[ChangedPage, Part], Part]) ->
 def _with_filings(edited: list[ChangedPage], comings: list[ChangedPage]) -> list[ChangedPage]:
     """When a page is filed under a tag, each gains a link to the other. That on the page is the edit."""
     listed = {  # by listing and page: how long the list is
-        (page.family, part.target): inf if page.is_a_listing else part.list_size * (part.zone is Zone.OWN)
+        (page.family, part.target): inf
+        if page.is_a_listing or part.listing in page.indexes
+        else part.list_size * (part.zone is Zone.OWN)
         for page in edited
         for part in page.entries
         if part.is_content or part.listing in page.listed_words
@@ -53,6 +55,7 @@ def _with_filings(edited: list[ChangedPage], comings: list[ChangedPage]) -> list
             first_page(leaf.target)
             for leaf in part.links or [part]
             if leaf.way in OPPOSITE
+            and leaf.target != page.key
             and listed.get((first_page(leaf.target), page.key), 0) > leaf.list_size + 1
             and (leaf.zone is Zone.OWN or spread[leaf.listing, leaf.entry] == 1)  # unlike a cloud of tags
         )
@@ -105,7 +108,7 @@ def _with_furniture(pages: Pages, edited: list[ChangedPage]) -> list[ChangedPage
 
 def _with_shifts(pages: Pages, edited: list[ChangedPage], comings: list[ChangedPage]) -> list[ChangedPage]:
     """An entry may only have passed to another page of its listing. If it was edited too, that is a part of its own."""
-    moving = [(page, part) for page in edited for part in page.parts if part.is_content and part.way in OPPOSITE]
+    moving = [(page, part) for page in edited for part in page.parts if part.is_in_the_main and part.way in OPPOSITE]
     texts = {(page.family, part.listing, part.way, part.entry): part.lines for page, part in moving}
     texts |= {(page.family, "", part.way, part.entry): part.lines for page in comings for part in page.entries}
     on_the_page = {(page, part.way, part.entry) for page, part in moving}

@@ -89,7 +89,7 @@ class _Cutter:
         if change.new.forward and not change.old.forward:
             edits = [Edit("\n".join(old.own_lines), ""), *(Edit("", line) for line in change.new.lines)]
             part = Part(Way.TEXT, [edit for edit in edits if edit.old or edit.new])
-            return ChangedPage(replace(event, forward=change.new.forward), [part], old_name=old.name)
+            return ChangedPage(replace(event, forward=change.new.forward), [part])
         if new.is_a_stub_of(old):
             notice = [line for line in new.own_lines if line not in old.own_lines]
             return self._cut(replace(event, summary=emptied(notice)), change, old, new)
@@ -114,6 +114,7 @@ class _Cutter:
             with_elements(old, new, parts) if restyled else parts,
             new.document.title,
             old.name,
+            new.name,
             value_changes={
                 name: (was.get(name), now) for name, now in new.document.values.items() if was.get(name) != now
             },
@@ -130,6 +131,7 @@ def _with_its_listings(page: ChangedPage, old: Layout, new: Layout) -> ChangedPa
     words = Counter[str]()
     for entry in own[1]:
         words[entry.listing] += length(new.blocks[at].text for at in entry.lines)
+    groups = Counter(listing for listing, _ in {(entry.listing, entry.group) for entry in own[1]})
     is_a_post = any(entry.key == page.key and new.blocks[entry.lead].rank for entry in new.entries)
     changed = {line for part in page.parts if part.is_content for line in part.added}
     return replace(
@@ -139,6 +141,7 @@ def _with_its_listings(page: ChangedPage, old: Layout, new: Layout) -> ChangedPa
         is_paged=is_paged(page.key, old.document) or is_paged(page.key, new.document),
         own_words=length(new.own_lines),
         listed_words=words,
+        indexes=frozenset(listing for listing, lists in groups.items() if lists > 2),
         listed_pages=0 if is_a_post else max(len({entry.key for entry in entries}) for entries in own),
     )
 

@@ -14,7 +14,7 @@ from webmon.diff.listings import Way
 from webmon.diff.words import Span, has_digit, skeleton, swaps
 from webmon.stories.layout import Zone
 from webmon.stories.parts import ChangedPage, Part
-from webmon.stories.ranking import WEIGHTY, weight_of, weightiest
+from webmon.stories.ranking import WEIGHTY, is_a_date_line, weight_of, weightiest
 from webmon.stories.story import Event, Kind, Story
 from webmon.stories.wording import SHORT, bare, length, shows, terms, unmarked
 
@@ -53,7 +53,13 @@ def own_story(
     parts = sorted(parts, key=lambda part: (part.zone is not Zone.OWN, in_reading_order(part.edits[0])))
     own, edits = [part for part in parts if part.zone is Zone.OWN], [edit for part in parts for edit in part.edits]
     if event.kind is Kind.MOVED:
-        event = replace(event, summary=", and was edited" * bool(own))
+        renamed = (
+            bare(edit.old).replace(page.old_name, page.new_name) == bare(edit.new)
+            for part in own
+            for edit in part.edits
+        )
+        called = f", and is now called {_quoted(page.new_name)}" * (page.old_name != page.new_name)
+        event = replace(event, summary=called if all(renamed) else ", and was edited")
     elif event.kind is Kind.EDITED:
         event = replace(event, summary=_of_values(page, own, edits) or event.summary or _of_parts(page, own, edits))
     return story_of(event, edits + echoes, also)
@@ -83,7 +89,7 @@ def _of_parts(page: ChangedPage, own: list[Part], edits: list[Edit]) -> str:
     if len(came) == 1 and all(part.is_among_comments for part in own):
         lines = next(part.added for part in own if part.way is Way.JOINED)
         return f"new comment {_quoted(max(map(bare, [line for line in lines if '<' not in line] or lines), key=len))}"
-    if len(came + went) == len(own) > 2:
+    if len(came + went) == len(own) > 2 and not any(map(is_a_date_line, came + went)):
         return "; ".join(_relisted(leads, verb) for leads, verb in ((came, "added"), (went, "removed")) if leads)
     content = [edit for part in own for edit in part.edits]
     if not own or weightiest(content) < WEIGHTY <= weightiest(edits):
@@ -142,7 +148,14 @@ def _what_changed(edits: list[Edit]) -> str:
     told = {_in_words(edit, with_context=False) for edit in places} if 1 < len(places) < 20 * _MANY else places
     if not told:
         return "the content changed"
-    first = max(edits[: 20 * _MANY], key=lambda edit: (weight_of(edit) >= WEIGHTY or edit in places, weight_of(edit)))
+    first = max(
+        edits[: 20 * _MANY],
+        key=lambda edit: (
+            weight_of(edit) >= WEIGHTY or edit in places,
+            weight_of(edit),
+            not bare(edit.new).endswith(":"),
+        ),
+    )
     if len(places) > 2 and len({skeleton(bare(side)) for edit in places for side in (edit.old, edit.new)}) == 1 < len(
         told
     ):
@@ -167,6 +180,7 @@ def _continues(previous: Edit, edit: Edit) -> bool:
         or edit.is_pair
         or bool(previous.new) != bool(edit.new)
         or not _first_terms(previous.old + previous.new)
+        or bare(previous.old + previous.new).endswith(":")
     ):
         return False
     return edit.new_at == previous.new_at + 1 if edit.new else edit.old_at == previous.old_at + 1

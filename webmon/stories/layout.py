@@ -110,6 +110,9 @@ class Layout:
         """As the markup gives them, by tag or by name, unless a header or the like turns out to hold the page."""
         regions = [block.region for block in self.blocks]
         self._name_regions(self._tree.root, regions)
+        for at in (at for at, block in enumerate(self.blocks) if block.rank == 1 and regions[at] is Region.ASIDE):
+            for node in (node for node in self._tree.leaves[at].ancestors() if node.step.tag == "article"):
+                regions[node.start : node.end] = [Region.MAIN] * len(node.lines)  # a blog's lead post
         if Region.FOOTER not in regions:
             for at in self._with_the_copyright():
                 regions[at] = Region.FOOTER if regions[at] is Region.BODY else regions[at]

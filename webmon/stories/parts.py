@@ -61,6 +61,11 @@ class Part:
         return self.zone <= Zone.EDGE
 
     @property
+    def is_in_the_main(self) -> bool:
+        """On a small site, a teaser stands on so many pages that only the markup shows it to be content."""
+        return self.is_content or self.region is Region.MAIN
+
+    @property
     def is_in_a_menu(self) -> bool:
         return self.region in (Region.NAVIGATION, Region.HEADER, Region.FOOTER)
 
@@ -122,6 +127,7 @@ class ChangedPage:
     parts: list[Part]
     title: str = ""
     old_name: str = ""
+    new_name: str = ""
     twins: tuple[str, ...] = ()  # pages with the very same edits, which were not laid out
     value_changes: dict[str, tuple[Reading | None, Reading]] = field(default_factory=dict)  # by name
     changed_headings: frozenset[str] = frozenset()  # those that came or went
@@ -135,6 +141,7 @@ class ChangedPage:
     own_words: int = 0
     listed_words: Counter[str] = field(default_factory=Counter)  # by listing
     listed_pages: int = 0
+    indexes: frozenset[str] = frozenset()  # those of its listings that are made of several lists
     paired_anew: list[Edit] | None = None  # its edits, entry by entry
 
     @property

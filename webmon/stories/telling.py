@@ -25,6 +25,7 @@ PRECEDENCE: tuple[Rule, ...] = (
     # Pages that came or went.
     copies.copies_of_new_and_gone_pages,
     listings.listings_that_came_or_went,
+    copies.views_of_another_page,
     echoes.links_to_new_and_gone_pages,
     copies.text_of_new_and_gone_pages,
     # What is no edit of its page's wording.
@@ -35,17 +36,19 @@ PRECEDENCE: tuple[Rule, ...] = (
     # One edit that shows on many pages.
     sitewide.renumbered_sections,
     sitewide.new_name_or_version,
+    sitewide.respelled_words,
     echoes.new_titles,
     copies.copies_of_edits,
     sitewide.same_edit_in_the_content,
     # Pages that were edited.
-    echoes.rows_of_logs,
+    echoes.rows_of_logs_and_tables,
     echoes.entries_of_edited_pages,
     # What goes along with an entry.
     listings.pushed_entries,
     listings.shifted_text,
     listings.refilled_columns,
-    echoes.lines_beside_an_echo,
+    echoes.lines_that_go_with_an_echo,
+    echoes.stamps_of_an_echo,
     echoes.values_of_entries,
     echoes.like_furniture,
     # Furniture that no event explains.

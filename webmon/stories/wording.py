@@ -13,13 +13,16 @@ from webmon.content.values.numbers import read_number
 from webmon.content.values.reading import Reading
 from webmon.diff.edits import Edit
 from webmon.diff.words import has_digit, prose, skeleton
+from webmon.noise.vocabulary import load_vocabulary
 
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
 _LONGEST_LABEL = 8  # words
 _RUN = 3  # words in a row that make a quotation
 _MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
 _BEFORE_A_MARK = re.compile(rf" ?{TARGET.pattern}(?=[.,;:!?)\]])")
-_MONEY = re.compile(r"\d[.,]\d\d\b|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE)
+_MONEY = re.compile(
+    r"\d[.,]\d\d\b(?!:)|\b(?:EUR|USD|GBP|CHF|euros?|dollars?|pounds?|kr|zł|руб)\b|[円元원]", re.IGNORECASE
+)
 _SELF_LINK = re.compile("[\ue000-\uf8ff]$")  # in a font of icons
 _PLAIN = str.maketrans(
     {**dict.fromkeys("‘’‚‛`´ʼ‹›", "'"), **dict.fromkeys("“”„‟«»", '"'), **dict.fromkeys("‐‑‒–—―−", "-"), "…": "..."}
@@ -76,6 +79,11 @@ def plain(text: str) -> str:
 def has_money(line: str) -> bool:
     words = bare(line)
     return _MONEY.search(words) is not None or any(unicodedata.category(each) == "Sc" for each in words)
+
+
+def is_of_a_time(term: str) -> bool:
+    """Whether it is a figure, or a word that dates and ages are made of."""
+    return has_digit(term) or term in load_vocabulary().words
 
 
 def shows(reading: Reading, line: str) -> bool:

@@ -10,7 +10,7 @@ from webmon.stories.layout import Zone
 from webmon.stories.parts import MOVES, ChangedPage, Part
 from webmon.stories.rules.echoes import quotable
 from webmon.stories.site import Pages
-from webmon.stories.wording import bare, length, unmarked
+from webmon.stories.wording import bare, length, linked_pages, terms, unmarked
 
 _LEAST_QUOTED, _LEAST_COPIED = 6, 15  # words of a line, and of a page
 _LEAST_PASSAGE = 40  # words that are no coincidence
@@ -38,6 +38,34 @@ def copies_of_new_and_gone_pages(case: Case) -> Iterator[Claim]:
             alike.append(page)
 
 
+def views_of_another_page(case: Case) -> Iterator[Claim]:
+    """A new page that one other links to, but not by its name, and that says little which is not said there already.
+
+    Such are a tracker's page for one message, and its log up to the moment of an edit.
+    """
+    subjects = {page.key: page for page in case.subjects() if page.is_new}
+    links: dict[str, dict[ChangedPage, Part]] = defaultdict(dict)
+    for part, page in case.page_of.items() if subjects else ():
+        for key in (key for line in part.added for key in linked_pages(line, page.origin)):
+            if key in subjects and key != page.key:
+                links[key].setdefault(page, part)
+    for key, view in subjects.items():
+        base = key.partition("?")[0] if "?" in key else ""
+        linking = [(page, part) for page, part in links[key].items() if not (base and page.is_a_listing)]
+        if not (len(linking) == 1 or (base and linking)) or any(
+            view.event.name in bare(line) for _, part in linking for line in part.added if "\n" not in part.edits[0].new
+        ):
+            continue
+        page, link = linking[0]
+        sources, lines = (
+            [case.pages.source(each) for each in (page.key, base)],
+            [line for part in view.parts for line in part.lines],
+        )
+        said = length(line for line in lines if any(source.covers(line) for source in sources))
+        if said >= max(_LEAST_COPIED, 0.7 * length(lines)) and not page.is_a_listing:
+            yield from (Claim(part, page.event if page.is_new else link) for part in view.parts)
+
+
 def text_of_new_and_gone_pages(case: Case) -> Iterator[Claim]:
     """For a page that holds whole posts, or teasers in no markup of their own."""
     by_name = {(each.event.name, each.is_new): each for each in case.subjects()}
@@ -46,19 +74,24 @@ def text_of_new_and_gone_pages(case: Case) -> Iterator[Claim]:
         lines = [
             part
             for part in case.open_parts(page)
-            if part.line
-            and (part.is_content or part.region is Region.MAIN)
-            and not (part.way in MOVES and case.pages.is_page(part.target))
+            if part.line and part.is_in_the_main and not (part.way in MOVES and case.pages.is_page(part.target))
         ]
+        names = {unmarked(part.line) for part in lines if not part.entry}
         named = (by_name.get((unmarked(part.line), bool(part.added))) for part in lines)
         listed = (
             case.comings.get(part.target) for part in page.entries if lines and part.is_content and case.echoed(part)
         )
         for post in [*dict.fromkeys(filter(None, (*named, *listed)))][:_MOST_POSTS]:
             source = case.pages.source(post.key, not post.is_new)
+            copied = source.lines if post.event.name in names else ()
+            whole = set(case.pages.lines(post.key, not post.is_new))
             for part in (part for part in lines if bool(part.added) == post.is_new):
                 is_quoted = length([part.line]) >= _LEAST_QUOTED and source.is_quoted_by(part.line)
-                if is_quoted or unmarked(part.line) == post.event.name:
+                if (
+                    is_quoted
+                    or unmarked(part.line) == post.event.name
+                    or (part.line in whole and (not terms(part.line) or terms(part.line) in copied))
+                ):
                     yield Claim(part, post.event)
 
 
@@ -124,9 +157,9 @@ def same_entries(case: Case) -> Iterator[Claim]:
 
 
 def title_that_repeats_the_heading(case: Case) -> Iterator[Claim]:
-    for page in (page for page in case.edited if page.old_name != page.event.name):
+    for page in (page for page in case.edited if page.old_name != page.new_name):
         own = [part for part in case.open_parts(page) if part.zone is Zone.OWN]
         headings = [
-            part for part in own if part.region is not Region.TITLE and page.event.name in map(unmarked, part.added)
+            part for part in own if part.region is not Region.TITLE and page.new_name in map(unmarked, part.added)
         ]
         yield from (Claim(part, heading) for part in own if part.region is Region.TITLE for heading in headings[:1])

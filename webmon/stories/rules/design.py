@@ -76,6 +76,8 @@ class _Wording:
         said = self._said_by_entry[part.entry] if part.way is Way.CHANGED else self._said
         if part.way is Way.SORTED or 2 * self._design.marks[part.swapped] > self._design.site_size:
             return True
+        if part.added and not part.removed and all(map(self._pages.new_template.is_everywhere, part.added)):
+            return True
         if any(self._is_kept_elsewhere(edit, said) for edit in part.edits):
             return False
         if self._design.pages_with(part) >= LEAST_PAGES and not part.entry:

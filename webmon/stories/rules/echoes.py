@@ -1,6 +1,7 @@
 """Claims the edits that repeat another page's story: its teaser, its link, and the labels and dates beside those."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from urllib.parse import parse_qsl, unquote
@@ -12,14 +13,26 @@ from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import has_digit, skeleton
 from webmon.stories.claims import Case, Claim
+from webmon.stories.layout import Zone
 from webmon.stories.parts import MOVES, OPPOSITE, ChangedPage, Part
-from webmon.stories.story import Event, Kind
-from webmon.stories.wording import SHORT, Source, bare, has_money, length, linked_pages, shows, terms, unmarked
+from webmon.stories.story import Kind
+from webmon.stories.wording import (
+    SHORT,
+    Source,
+    bare,
+    has_money,
+    is_of_a_time,
+    length,
+    linked_pages,
+    shows,
+    terms,
+    unmarked,
+)
 
 _MOST_LABEL = 2  # words, such as "Next post", that need no source
 _LEAST_IN_A_ROW = 4  # links
 _MOST_BY_A_LINK = 6  # words
-_LETTERS = re.compile(r"[^\W\d](?:[ |·]+[^\W\d])*")
+_TIME = re.compile(r"\b\d\d?:\d\d\b")
 
 
 def quotable(case: Case) -> set[str]:
@@ -92,12 +105,12 @@ def _is_named_anew(part: Part, coming: ChangedPage) -> bool:
 
 def new_titles(case: Case) -> Iterator[Claim]:
     """A link that gives its page's title follows it in any sentence, and so does the name of its picture."""
-    retitled = {page.key: page for page in case.edited if page.old_name != page.event.name}
+    retitled = {page.key: page for page in case.edited if page.old_name != page.new_name}
     for page, whole in case.each_open_part() if retitled else ():
         for part in (whole, *whole.links):
             source = retitled.get(part.target) or retitled.get(_above(page.key, retitled), page)
             old, new = bare(part.edits[0].old), bare(part.edits[0].new)
-            is_renamed = len(part.edits) == 1 and old != new == old.replace(source.old_name, source.event.name)
+            is_renamed = len(part.edits) == 1 and old != new == old.replace(source.old_name, source.new_name)
             if is_renamed and source is not page:
                 yield Claim(part, source.event)
 
@@ -109,42 +122,92 @@ def _above(key: str, known: Container[str]) -> str:
     )
 
 
+def rows_of_logs_and_tables(case: Case) -> Iterator[Claim]:
+    """A row names its page by most of its links, though they may ask for one version of it, or for its history."""
+    listings = {listing for listing, _ in _listed_by_name(case)}
+    edited = (
+        page
+        for page in case.edited
+        if page.event.kind is Kind.MOVED or any(part.zone is Zone.OWN for part in page.parts)
+    )
+    articles = {
+        page.key: page for page in (*edited, *case.subjects()) if not (page.is_a_listing or page.key in listings)
+    }
+    names = {
+        name: key
+        for key, page in articles.items()
+        for url in (page.url, page.event.old_url)
+        if (name := _last_name(url))
+    }
+    for page, part in case.each_open_part() if articles else ():
+        if (
+            part.is_content
+            and not (part.filed_under or part.has_shifted)
+            and ((is_a_row := _is_a_row(part)) or page.is_a_listing)
+        ):
+            targets = [each[1:-1] for line in part.added or part.removed for each in TARGET.findall(line[:2_000])]
+            linked = (
+                link_key(page.origin, each.partition("?")[0]).partition("#")[0]
+                for each in targets
+                if is_a_row or "?" in each
+            )
+            asked_for = (names.get(value, "") for each in targets for _, value in parse_qsl(each.partition("?")[2]))
+            naming = Counter(key for key in (*linked, *asked_for) if key in articles and "/" in key and key != page.key)
+            for key, times in naming.most_common(1):
+                known = case.pages.source(case.moves.before(key), True).terms | case.pages.source(key).terms
+                more_links = part.edits[0].new.count("<") - part.edits[0].old.count("<")  # each may have a label
+                is_logged = times > 1 and _TIME.search(part.lines[-1])
+                if is_logged or part.is_whole or len(_own_words(page, part, known)) <= max(0, more_links):
+                    yield Claim(part, articles[key].event)
+
+
+def _listed_by_name(case: Case) -> set[tuple[str, str]]:
+    """Of two edited pages that link to each other, the one whose row gives the other's name is its listing."""
+    names = {page.key: page.new_name for page in case.edited}
+    rows = ((page, part) for page in case.edited for part in page.entries if part.is_content and _is_a_row(part))
+    return {
+        (page.key, part.target)
+        for page, part in rows
+        if part.target != page.key and names.get(part.target, "\0") in part.lead
+    }
+
+
 def entries_of_edited_pages(case: Case) -> Iterator[Claim]:
     sources = with_own_edits(case)
-    changed = {key: _changed_terms(edit for part in page.parts for edit in part.edits) for key, page in sources.items()}
+    own_text = {key: [part for part in page.parts if part.is_own_text(sources)] for key, page in sources.items()}
+    changed = {key: _changed_terms(edit for part in parts for edit in part.edits) for key, parts in own_text.items()}
+    listed = _listed_by_name(case)
+    filed = {(key, family) for key, page in sources.items() for part in page.parts for family in part.filed_under}
 
     def texts(key: str) -> tuple[Source, Source]:
         return case.pages.source(case.moves.before(key), True), case.pages.source(key)
 
-    def follows(page: ChangedPage, edit: Edit, key: str) -> bool:
-        """It said what that page said, and says what it says."""
-        old, new = texts(key)
-        is_its_edit = not changed[key].isdisjoint(_changed_terms([edit]))
+    def follows(page: ChangedPage, part: Part, key: str) -> bool:
+        """It said what that page said, and says what it says. It may also be cut elsewhere now."""
+        (old, new), edit = texts(key), part.edits[0]
+        is_its_edit = not changed[key].isdisjoint(_changed_terms([edit])) or length(part.lines) > 2 * SHORT
         return is_its_edit and old.covers(edit.old, page.labels) and new.covers(edit.new, page.labels)
 
     for page in case.edited if sources else ():
-        parts = [part for part in case.open_leaves(page) if sources.get(part.target, page) is not page]
         pushed = {part.listing for part in page.entries if part.way in OPPOSITE and case.echoed(part)}
-        following = {
-            part.entry for part in parts if part.way is Way.CHANGED and follows(page, part.edits[0], part.target)
-        }
-        for part in parts:
-            (old, new), edit, event = texts(part.target), part.edits[0], sources[part.target].event
+        for part in case.open_leaves(page):
+            if sources.get(key := part.target, page) is page or (key, page.key) in listed:
+                continue
             if part.way in MOVES:
                 is_pushed = part.listing in pushed and (part.at_edge or part.has_shifted)
-                is_an_echo = not is_pushed and (part.has_shifted or _repeats(page, part, new if part.added else old))
-            else:
-                is_cut_anew = length(part.lines) > SHORT and all(
-                    each.covers(line, page.labels) for each in (old, new) for line in part.lines
+                is_repeated = part.has_shifted or _repeats(page, part, texts(key)[bool(part.added)])
+                is_an_echo = (key, page.family) in filed or (is_repeated and not is_pushed)
+            else:  # a listing may give a size, a date or a number of comments, which the page itself does not
+                is_a_tally = length(part.lines[-1:]) <= 2 * SHORT and not (
+                    _own_words(page, part, ()) or has_money(part.lines[-1])
                 )
-                is_an_echo = follows(page, edit, part.target) or (is_cut_anew and part.entry in following)
-                is_an_echo = is_an_echo or unmarked(part.line) == event.name or _is_a_tally(edit)
+                is_an_echo = is_a_tally or unmarked(part.line) == sources[key].event.name or follows(page, part, key)
             if is_an_echo:
-                yield Claim(part, event)
+                yield Claim(part, sources[key].event)
         for part in case.open_parts(page):  # such as the date above a link
-            edit = part.edits[0]
             for key in (key for key in part.beside if sources.get(key, page) is not page):
-                if length([edit.new]) > 2 and not has_money(edit.new) and follows(page, edit, key):
+                is_its_edit = not changed[key].isdisjoint(_changed_terms(part.edits)) and not sources[key].is_a_listing
+                if is_its_edit and length(part.added) > 2 and not has_money(part.added[0]) and follows(page, part, key):
                     yield Claim(part, sources[key].event)
 
 
@@ -153,106 +216,110 @@ def _changed_terms(edits: Iterable[Edit]) -> set[str]:
     return {term for was, now in sides for term in (was - now) + (now - was)}
 
 
-def _is_a_tally(edit: Edit) -> bool:
-    """A size, a date or a number of comments, which a listing may give and the page itself not."""
-    changed = [bare(text) for swap in edit.swaps for text in (swap.old.of(edit.old), swap.new.of(edit.new))]
-    is_brief = length([edit.new]) <= 2 * SHORT and not has_money(edit.new)
-    return is_brief and bool(changed) and all(has_digit(text) and len(text) <= 8 for text in changed)
+def _own_words(page: ChangedPage, part: Part, known: Container[str]) -> list[str]:
+    """Those that changed, less figures, single letters, words for times, and the labels of the page's listings."""
+    changed = (term for term in _changed_terms(part.edits) if len(term) > 1 or not term.isascii())
+    return [term for term in changed if not (term in known or term in page.labels or is_of_a_time(term))]
 
 
-def rows_of_logs(case: Case) -> Iterator[Claim]:
-    """A row of a wiki's recent changes has many links, and most name its page in some way."""
-    edited = {key: page.event for key, page in with_own_edits(case).items()}
-    names = {
-        name: event for event in edited.values() for url in (event.url, event.old_url) if (name := _last_name(url))
-    }
-    for page in case.edited:
-        rows = [part for part in page.parts if _is_a_row(part, _LEAST_IN_A_ROW)]
-        cause = next(filter(None, map(case.echoed, filter(_has_a_time, rows))), None)
-        for part in filter(case.is_open, rows):
-            if event := _named_by(part.edits[0], page, edited, names):
-                yield Claim(part, cause := event)
-        for part in case.open_parts(page) if cause else ():  # a log may group its rows anew around the new one
-            if _is_a_row(part, 2) and _has_a_time(part):
-                yield Claim(part, cause)
-
-
-def _targets(edit: Edit) -> list[str]:
-    return max(([each[1:-1] for each in TARGET.findall(line)] for line in (edit.new, edit.old)), key=len)
-
-
-def _is_a_row(part: Part, least_links: int) -> bool:
-    edit = part.edits[0]
-    is_dense = least_links <= len(_targets(edit)) >= length([edit.new or edit.old]) / _MOST_BY_A_LINK
-    return len(part.edits) == 1 and part.is_content and is_dense and not has_money(edit.new)
-
-
-def _has_a_time(part: Part) -> bool:
-    return re.search(r"\b\d\d?:\d\d\b", bare(part.lines[-1])) is not None
-
-
-def _named_by(edit: Edit, page: ChangedPage, edited: dict[str, Event], names: dict[str, Event]) -> Event | None:
-    targets = _targets(edit)
-    linked = (edited.get(link_key(page.origin, each).partition("#")[0]) for each in targets)
-    asked_for = (names.get(value) for each in targets for _, value in parse_qsl(each.partition("?")[2]))
-    naming = Counter(event for event in (*linked, *asked_for) if event and event is not page.event)
-    return next((event for event, times in naming.most_common(1) if times > 1), None)
+def _is_a_row(part: Part) -> bool:
+    """Of a table, or of a log, which has a time or many links in each."""
+    line = part.lead if part.way in OPPOSITE else part.lines[-1]
+    is_dense = _LEAST_IN_A_ROW <= line.count("<") >= length([line]) / _MOST_BY_A_LINK
+    return "<" in line and (" | " in line or is_dense or _TIME.match(line) is not None) and not has_money(line)
 
 
 def _last_name(url: str) -> str:
     return unquote(re.split("[/=]", url.rstrip("/"))[-1])
 
 
-def lines_beside_an_echo(case: Case) -> Iterator[Claim]:
-    """A label, a date, or the heading of a year, a tag or a letter, which comes or goes with an entry."""
+def lines_that_go_with_an_echo(case: Case) -> Iterator[Claim]:
+    """A label, a date, or the heading of a day, a tag or a letter, which has no words of its own."""
     for page in case.edited:
-        for line in (part for part in page.parts if part.links and not part.links[-1].entry):  # what follows its links
-            echo, tail = next(filter(case.echoed, line.links), None), line.links[-1]
-            named = {term for link in line.links[:-1] for term in terms(link.lead)}
-            own = set(terms(tail.edits[0].old)).symmetric_difference(terms(tail.edits[0].new)) - named
-            if echo and len(own) <= line.is_whole:
-                yield Claim(tail, echo)
-        for came in (True, False):
-            lines = [
-                part
-                for part in case.open_parts(page)
-                if part.line and bool(part.added) == came and part.way is Way.TEXT
-            ]
-            echoes = {at: part for part in page.leaves if lines and case.echoed(part) for at in _spots(part, came)}
-            for part in (*lines, *reversed(lines)) if echoes else ():
-                (at,) = _spots(part, came)
-                steps = (1, -1, 2, -2, 3, -3) if part.region is Region.NAVIGATION else (1, -1)
-                near = (echoes[at + step] for step in steps if at + step in echoes and at not in echoes)
-                if echo := next((each for each in near if _goes_with(case, page, part, each)), None):
-                    echoes[at] = echo
+        echoes = sorted((part for part in page.leaves if (event := case.echoed(part)) and event.url), key=_position)
+        main, by_entry = (
+            [part for part in echoes if part.is_in_the_main],
+            {part.entry: part for part in echoes if part.way in MOVES},
+        )
+        passing = {bare(line) for part in page.leaves for line in part.added} & {
+            bare(line) for part in page.leaves for line in part.removed
+        }
+        for part in case.open_leaves(page) if echoes else ():
+            among = main if part.is_in_the_main else echoes
+            at = bisect_left(among, _position(part), key=_position)
+            for echo in sorted(among[max(0, at - 1) : at + 1], key=lambda each: abs(_position(each) - _position(part))):
+                is_regrouped = _is_a_row(echo) and part.is_whole and passing.issuperset(map(bare, part.lines))
+                if is_regrouped or (_goes_with if part.is_in_the_main else _is_its_label)(case, page, part, echo):
                     yield Claim(part, echo)
-        letters = (part for part in case.open_parts(page) if "<#" in part.lines[0])  # the bar of an index
-        for part in (part for part in letters if all(_LETTERS.fullmatch(bare(line)) for line in part.lines)):
-            yield from (Claim(part, each) for each in page.entries if each.is_content and case.echoed(each))
+            if part.way is Way.CHANGED and part.entry in by_entry:  # a lead post may have become a teaser
+                source, is_a_text = case.pages.source(part.target), part.is_whole or length(part.lines) > 2 * SHORT
+                if is_a_text and all(source.covers(line, page.labels) for line in part.lines):
+                    yield Claim(part, by_entry[part.entry])
+        if log := next((part for part in main if _is_logged(part)), None):  # it may group its rows anew
+            yield from (Claim(part, log) for part in case.open_parts(page) if part.is_content and _is_logged(part))
 
 
-def _spots(part: Part, came: bool) -> list[int]:
-    return [edit.new_at if came else edit.old_at for edit in part.edits if bool(edit.new) == came]
+def stamps_of_an_echo(case: Case) -> Iterator[Claim]:
+    """A wiki notes when a page was edited, though the edit be no more than a link to a new page."""
+    for page in case.edited:
+        echo, left = (
+            next((part for part in page.leaves if part.is_content and case.echoed(part)), None),
+            case.open_parts(page),
+        )
+        if echo and all(_is_a_stamp(page, part) for part in left if part.zone is Zone.OWN):
+            yield from (Claim(part, echo) for part in left if _is_a_stamp(page, part))
+
+
+def _is_logged(part: Part) -> bool:
+    line = part.lead or part.lines[-1]
+    return line.count("<") >= _LEAST_IN_A_ROW // 2 and _is_a_row(part) and _TIME.search(bare(line)) is not None
+
+
+def _position(part: Part) -> int:
+    return part.edits[0].new_at
 
 
 def _goes_with(case: Case, page: ChangedPage, part: Part, echo: Part) -> bool:
-    """Whether the line has no words of its own."""
-    line, event, pages = part.line, case.echoed(echo), case.pages
-    if not (event and event.url) or (part.is_content != echo.is_content and part.region is not Region.MAIN):
+    pages, event = case.pages, case.echoed(echo)
+    if (
+        "?" in page.family and _is_a_row(echo) and not (part.entry and _is_a_row(part))
+    ):  # nobody writes on a query's results
+        return length(part.lines) <= 2 * SHORT and not any(map(has_money, part.lines))
+    if part.listing == echo.listing and not part.entry and _position(part) == _position(echo):  # the rest of its line
+        return not _own_words(page, part, terms(echo.lead)) and not any(map(has_money, part.lines))
+    if not (event and part.is_whole) or (part.entry and (part.way is Way.CHANGED or pages.is_page(part.target))):
         return False
-    key = echo.target or page_key(event.url)
-    source = pages.source(key, not part.added) if echo.is_content else Source([echo.lead])
-    strays = [terms(line)[at] for at in source.strays(line, page.labels)]
-    is_a_heading, has_a_figure = line in page.changed_headings, any(map(has_digit, strays))
-    if part.region is Region.NAVIGATION and not has_a_figure:
-        return len(strays) <= _MOST_LABEL or pages.old_template.pages_saying(
-            line
-        ) > 1 < pages.new_template.pages_saying(line)
-    if (skeleton(line) in page.headings and not has_a_figure) or (is_a_heading and _LETTERS.fullmatch(bare(line))):
+    source = pages.source(echo.target if pages.is_page(echo.target) else page_key(event.url), not part.added)
+    if all(terms(line) in source.lines or source.is_quoted_by(line) for line in part.lines):
         return True
-    return terms(line) in source.lines or (
-        (is_a_heading or has_digit(line) or "<" in line) and source.covers(line, page.labels)
+    if any(map(has_money, part.lines)) or length(part.lines) > 2 * SHORT:
+        return False
+    is_a_heading, template = (
+        part.line in page.changed_headings,
+        pages.old_template if part.added else pages.new_template,
     )
+    is_a_label = (is_a_heading or _is_a_row(echo)) and template.pages_saying(part.line) > 0
+    is_borrowed = (is_a_heading or has_digit(part.line) or "<" in part.line or len(part.line) == 1) and not _own_words(
+        page, part, source.terms
+    )
+    return is_a_label or is_borrowed or skeleton(part.line) in page.headings
+
+
+def _is_its_label(case: Case, page: ChangedPage, part: Part, echo: Part) -> bool:
+    """In furniture, such as "Next post" beside its link."""
+    if part.entry or echo.is_content or part.region is not echo.region or abs(_position(part) - _position(echo)) > 3:
+        return False
+    words = _own_words(page, part, terms(echo.lead))
+    is_a_label = part.region is Region.NAVIGATION and len(words) <= _MOST_LABEL and not any(map(has_digit, part.lines))
+    return (part.is_whole and (is_a_label or not words)) or (part.listing == echo.listing != "" and not words)
+
+
+def _is_a_stamp(page: ChangedPage, part: Part) -> bool:
+    """Only its time or its link's version is another."""
+    edit = part.edits[0]
+    old, new = (skeleton(" ".join(TARGET.findall(line))) for line in (edit.old, edit.new))
+    is_dated = _TIME.search(edit.new) or (old == new and TARGET.findall(edit.old) != TARGET.findall(edit.new))
+    return bool(edit.swaps and is_dated and not (_own_words(page, part, ()) or has_money(edit.new)))
 
 
 def values_of_entries(case: Case) -> Iterator[Claim]:

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from webmon.content.blocks import TARGET
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
-from webmon.diff.words import swaps
 from webmon.stories.claims import Case, Claim
 from webmon.stories.paging import first_page, is_a_pager, is_called_a_page, is_later_page
 from webmon.stories.parts import MOVES, OPPOSITE, ChangedPage, Part
 from webmon.stories.rules.echoes import with_own_edits
-from webmon.stories.story import Event
+from webmon.stories.story import Event, Kind
 from webmon.stories.wording import SHORT, bare, has_money, length, terms
 
 _LEAST_SHIFTED = 20  # words
 _MOST_AT_THE_SIDE = 24  # entries, old and new
-_WHOLE = re.compile(r"0|[1-9]\d{0,5}")
+_WHOLE = re.compile(r"(?<!\w)(?<!\d[.,:/])(0|[1-9]\d{0,5})(?!\w|[.,:/]\d)")
+_ENDING = re.compile(r"^( \w{3})\w*")
 _LINK = re.compile(rf"([^<>]*)({TARGET.pattern})")
 
 
@@ -87,14 +87,17 @@ def counts(case: Case) -> Iterator[Claim]:
 
 
 def _steps(edit: Edit) -> list[tuple[int, bool]]:
-    """By how much each number moved, and whether it stands in brackets. Empty if more than whole numbers changed."""
-    old, new = bare(edit.old), bare(edit.new)
+    """By how much each number moved, and whether it stands in brackets. Empty if more changed than they and their plurals."""
+    old, new = (_WHOLE.split(bare(line)) for line in (edit.old, edit.new))
+    if not edit.swaps or len(old) != len(new) or has_money(edit.new):
+        return []
     steps = []
-    for was, now in swaps(old, new) if edit.swaps and not has_money(new) else ():
-        if not (_WHOLE.fullmatch(was.of(old)) and _WHOLE.fullmatch(now.of(new))):
-            return []
-        steps.append((int(now.of(new)) - int(was.of(old)), new[: now.start].rstrip().endswith(("(", "[", "（"))))
-    return steps
+    for at in range(1, len(new), 2):
+        if old[at] != new[at]:
+            steps.append((int(new[at]) - int(old[at]), new[at - 1].rstrip().endswith(("(", "[", "（"))))
+        if "1" in (old[at], new[at]):
+            old[at + 1], new[at + 1] = (_ENDING.sub(r"\1", side[at + 1]) for side in (old, new))
+    return steps if old[::2] == new[::2] else []
 
 
 def pushed_entries(case: Case) -> Iterator[Claim]:
@@ -103,16 +106,15 @@ def pushed_entries(case: Case) -> Iterator[Claim]:
     echoes: dict[str, list[Part]] = defaultdict(list)  # by family
     for page in (*case.edited, *case.comings.values()):
         for part in page.entries:
-            family = page.family if part.is_content else page.url
+            family = page.family if part.is_in_the_main else page.url
             listings[family, part.listing].append(part)
-            echoes[family] += [part] if case.echoed(part) else []
+            echoes[family] += [part] if (event := case.echoed(part)) and event.kind is not Kind.SITEWIDE else []
     for (family, listing), listed in listings.items():
         moves = [part for part in listed if part.way in MOVES and part.listing]
         has_shifts = any(part.has_shifted for part in moves)
         causes = [part for part in echoes[family] if part.listing == listing]
-        causes = causes or [
-            part for part in echoes[family] if not part.listing or (has_shifts and part.way in OPPOSITE)
-        ]
+        is_recast = has_shifts or any(part.way is Way.SORTED and part.is_in_the_main for part in moves)
+        causes = causes or [part for part in echoes[family] if not part.listing or (is_recast and part.way in OPPOSITE)]
         if has_shifts and not causes:  # an entry that joins or leaves is news on its page, and pushes the later ones
             own = sorted(filter(case.is_open, moves), key=lambda part: _nearest_first(case.page_of[part], part))
             causes = [part for part in own if not (part.has_shifted or part.way is Way.SORTED)] or own

@@ -106,13 +106,13 @@ def _beside_the_content(part: Part, edit: Edit) -> str:
 def links_drawn_anew(case: Case) -> Iterator[Claim]:
     """As related posts may be, on many pages at once."""
     listed = {part.target for page in case.edited for part in page.entries if part.way in MOVES}
-    draws: dict[str, dict[ChangedPage, list[Part]]] = defaultdict(dict)
+    draws: dict[tuple[str, bool], dict[ChangedPage, list[Part]]] = defaultdict(dict)
     for page in case.edited:
-        by_listing: dict[str, list[Part]] = defaultdict(list)
+        by_listing: dict[tuple[str, bool], list[Part]] = defaultdict(list)
         for part in (part for part in page.entries if part.way in MOVES):
-            by_listing[part.listing].append(part)
+            by_listing[part.listing, part.is_in_the_main].append(part)
         for listing, parts in by_listing.items():
-            is_its_subject = page.is_paged or 2 * page.listed_words[listing] >= page.own_words
+            is_its_subject = page.is_paged or 2 * page.listed_words[listing[0]] >= page.own_words
             is_a_page_of_it = is_its_subject and page.key not in listed and parts[0].is_content
             if not is_a_page_of_it and _is_a_draw(case, page, parts):
                 draws[listing][page] = parts
@@ -138,8 +138,11 @@ def _is_by_chance(case: Case, alike: dict[ChangedPage, list[Part]]) -> bool:
     ways = Counter(way for way, _ in moves)
     if sum(len(page.urls) for page in alike) < _LEAST_PAGES or len(ways) == 1:
         return False
+    edited = {page.key for page in case.edited if any(part.is_own_text(()) for part in case.open_parts(page))}
+    is_shuffled = all(part.way is Way.SORTED and not part.is_under_another_heading for part in parts)
+    is_shuffled &= not edited.issuperset(part.target for part in parts)
     is_varied = min(ways[Way.JOINED], ways[Way.LEFT]) >= _LEAST_PAGES and max(moves.values()) < 0.9 * len(alike)
-    if len(alike) >= _LEAST_PAGES and (is_varied or all(part.way is Way.SORTED for part in parts)):
+    if len(alike) >= _LEAST_PAGES and (is_varied or is_shuffled):
         return True
     is_side_bar = all(not (part.is_content or part.is_in_a_menu) and case.pages.is_page(part.target) for part in parts)
     return is_side_bar and len(moves) >= 4

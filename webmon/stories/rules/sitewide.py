@@ -108,6 +108,18 @@ def new_name_or_version(case: Case) -> Iterator[Claim]:
             yield from _one_event(sorted(parts, key=lambda part: len(bare(part.edits[0].new))))
 
 
+def respelled_words(case: Case) -> Iterator[Claim]:
+    """Such as the labels of some tags, which gained capitals or lost a hyphen."""
+    parts = [
+        part
+        for _, part in case.each_open_part()
+        if part.swapped
+        and not has_digit("".join(part.swapped))
+        and len({"".join(terms(line)) for line in part.lines}) == 1
+    ]
+    return iter(_one_event(parts) if len(_urls(case, parts)) >= _MANY else ())
+
+
 def renumbered_sections(case: Case) -> Iterator[Claim]:
     """A section that is added gives those after it other numbers, in their headings and wherever they are cited."""
     parts = [part for _, part in case.each_open_part() if part.swapped and _is_renumbered(part)]
