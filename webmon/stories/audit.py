@@ -163,7 +163,9 @@ class _Evidence:
         if TARGET.fullmatch(was) and TARGET.fullmatch(now):
             old, new = (link_key(page.origin, each[1:-1]) for each in swap)
             return self._case.moves.now(old) == new != "" or is_same_thing(was[1:-1], now[1:-1])
-        if not (part.entry and was.isdecimal() and now.isdecimal() and len(was + now) < 20):
+        if not (
+            part.entry and was.isdecimal() and now.isdecimal() and len(was + now) < 20 and f"({now})" in part.added[0]
+        ):
             return False
         step = int(now) - int(was)
         is_filed_there = part.target in self._source(page_key(event.url), step > 0).keys(origin_of(event.url))
@@ -223,7 +225,9 @@ def _is_printed(printed: _Printed, event: Event, page: ChangedPage, part: Part, 
         return False
     if event.kind is Kind.REDESIGN and (bare(edit.old), bare(edit.new)) in printed.words:
         return True
-    if is_furniture and not event.url and edit.swaps:  # a label such as "Next" stands beside other words on each page
+    if (
+        is_furniture and event.kind is Kind.SITEWIDE and not event.why and edit.swaps
+    ):  # a label such as "Next" stands beside other words on each page
         swaps = _swaps(edit)
         if printed.swaps.issuperset(swaps) and not any(has_digit(was + now) for was, now in swaps):
             return True

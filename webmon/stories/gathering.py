@@ -24,7 +24,7 @@ from webmon.stories.redesign import is_restyled, with_elements
 from webmon.stories.site import Layouts, PageChange, Pages
 from webmon.stories.story import Event, Kind
 from webmon.stories.template import can_be_laid_out
-from webmon.stories.wording import SHORT, length, terms
+from webmon.stories.wording import SHORT, bare, length, terms
 
 _WITNESSES = 5
 _SAMPLE = 200  # pages from which a large site's new design is learnt
@@ -102,7 +102,9 @@ class _Cutter:
         edits = pages.change(old_url).without_noise(diff(old.document, new.document))
         edits = [edit for edit in edits if edit.moved or edit.old.replace(old_path, path) != edit.new]
         change = replace(pages.change(url), old=old.document, edits=edits)
-        notice = (Edit("", "\n".join(left.own_lines), page=old_url),) if left.is_a_stub_of(old) else ()
+        known = {bare(line) for side in (old, new) for line in side.document.lines}
+        said = [line for line in left.document.lines if bare(line) not in known and not left.document.forward]
+        notice = (Edit("", "\n".join(said), page=old_url),) if said else ()  # what the old address says besides
         event = Event(Kind.MOVED, url, old.name, change.depth, old_url, shows=notice)
         return replace(self._cut(event, change, old, new), paired_anew=None)
 

@@ -106,13 +106,13 @@ def _beside_the_content(part: Part, edit: Edit) -> str:
 def links_drawn_anew(case: Case) -> Iterator[Claim]:
     """As related posts may be, on many pages at once."""
     listed = {part.target for page in case.edited for part in page.entries if part.way in MOVES}
-    draws: dict[tuple[str, bool], dict[ChangedPage, list[Part]]] = defaultdict(dict)
+    draws: dict[str, dict[ChangedPage, list[Part]]] = defaultdict(dict)
     for page in case.edited:
-        by_listing: dict[tuple[str, bool], list[Part]] = defaultdict(list)
+        by_listing: dict[str, list[Part]] = defaultdict(list)
         for part in (part for part in page.entries if part.way in MOVES):
-            by_listing[part.listing, part.is_in_the_main].append(part)
+            by_listing[part.listing].append(part)
         for listing, parts in by_listing.items():
-            is_its_subject = page.is_paged or 2 * page.listed_words[listing[0]] >= page.own_words
+            is_its_subject = page.is_paged or 2 * page.listed_words[listing] >= page.own_words
             is_a_page_of_it = is_its_subject and page.key not in listed and parts[0].is_content
             if not is_a_page_of_it and _is_a_draw(case, page, parts):
                 draws[listing][page] = parts
@@ -122,10 +122,11 @@ def links_drawn_anew(case: Case) -> Iterator[Claim]:
 
 def _is_a_draw(case: Case, page: ChangedPage, parts: list[Part]) -> bool:
     """As many came as went, and each that came says what its page says."""
-    ways, pages, host = Counter(part.way for part in parts), case.pages, page.key.partition("/")[0]
+    pages, host = case.pages, page.key.partition("/")[0]
+    counts = (Counter(part.way for part in each) for each in (parts, filter(case.is_open, parts)))
     came = [part for part in parts if part.way is Way.JOINED and case.is_open(part) and pages.is_page(part.target)]
     return (
-        abs(ways[Way.JOINED] - ways[Way.LEFT]) <= (ways[Way.JOINED] > 0 and ways[Way.LEFT] > 0)
+        any(abs(ways[Way.JOINED] - ways[Way.LEFT]) <= (ways[Way.JOINED] > 0 and ways[Way.LEFT] > 0) for ways in counts)
         and all(part.list_size <= _MOST_DRAWN and part.target.partition("/")[0] == host for part in parts)
         and not any(pages.source(part.target).is_misquoted_by(line) for part in came for line in part.added)
     )
