@@ -20,8 +20,9 @@ from webmon.store import schema
 from webmon.store.database import Database
 from webmon.store.editing import editing
 from webmon.store.history.search import Search
+from webmon.store.history.stories import keep_stories
 from webmon.store.people.outbox import enqueue
-from webmon.store.rows import Delivered, pack_detail, pack_story
+from webmon.store.rows import Delivered, pack_detail
 from webmon.stories.story import Kind, Story
 from webmon.watching import registry
 
@@ -75,8 +76,7 @@ def fill(database: Database) -> None:
             counts = dict.fromkeys(map(str, Change), 0) | {"changed": count}
             run = {"site_id": site, "started_at": now, "ended_at": now, "outcome": "finished", "counts": counts}
             flags = dict.fromkeys(("baseline", "record_due", "pruned"), False)
-            if count < LARGE:  # the large one is as an older webmon left it, with no stories
-                run |= {"news": count, "minor": 0, "lead": "Prices changed"}
+            run |= {"news": count, "minor": 0, "lead": "Prices changed"}
             connection.execute(
                 insert(schema.runs), run | flags | {"arguments": {}, "notes": [], "alerts": [], "unread": count}
             )
@@ -91,9 +91,9 @@ def fill(database: Database) -> None:
             }
             change |= {"detail": detail, "section": 0, "noisy": False}
             connection.execute(insert(schema.changes), [change | {"url": url} for url in urls])
-            for number, url in enumerate(urls if count < LARGE else (), 1):
-                story = pack_story(Story(Kind.EDITED, "Prices changed", url, edits=edits))
-                connection.execute(insert(schema.stories), {"run_id": run_id, "number": number, "data": story})
+            keep_stories(
+                connection, site, run_id, now, [Story(Kind.EDITED, "Prices changed", url, edits=edits) for url in urls]
+            )
             enqueue(connection, "ann@example.org", {}, site, run_id)
             if site == 1:
                 version = {"run_id": run_id, "site_id": 1, "status": 200, "content_type": "text/html", "checksum": ""}

@@ -16,7 +16,6 @@ from server import Answer, Site, page, shop
 from services import free_port, listening, program, smtp_server
 from test_delivery import raise_the_price, subscribe
 
-from webmon.detect.sitewide import Findings
 from webmon.diff.edits import Edit, diff_lines
 from webmon.notify.digest import Digest
 from webmon.notify.messages import DigestDraft, fitted
@@ -166,7 +165,7 @@ def test_any_digest_fits_any_limit_and_leads_with_its_news():
             for n in range(chance.choice([1, 5, 30]))
         ]
         run = Run(7, 1, "https://a.test/", "", 0, 0, "finished", False, {}, {}, [], [], len(stories), 0)
-        limit, digest = chance.choice([500, 2_000, 100_000]), Digest(Report(run, stories, Findings(), []))
+        limit, digest = chance.choice([500, 2_000, 100_000]), Digest(Report(run, stories, []))
         text = fitted(DigestDraft(digest, "", "chat"), lambda message: message.text.encode(), len, limit)
         assert len(text) <= limit and b"Story 0" in text[:12], seed
         assert text.decode() == digest.text() or b"--run 7" in text, seed

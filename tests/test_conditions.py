@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webmon.content.values.reading import reading_of_text
-from webmon.detect.sitewide import Findings
 from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
 from webmon.notify.conditions import parse_conditions
@@ -105,7 +104,7 @@ def test_conditions_on_stories():
 
 def digest(headline, alerts=()):
     run = Run(1, 1, "https://a.test/", "", 0, 0, "finished", False, {}, {}, [], list(alerts), 1, 0)
-    return Digest(Report(run, [Story(Kind.EDITED, headline, "https://a.test/")], Findings(), []))
+    return Digest(Report(run, [Story(Kind.EDITED, headline, "https://a.test/")], []))
 
 
 @given(st.text(st.characters(min_codepoint=32, max_codepoint=126, exclude_characters="<@]")))

@@ -370,16 +370,18 @@ def test_the_time_of_the_visit_in_another_zone(site, webmon, first, shown):
     assert crawl.remarks == {}
 
 
-def test_two_wordings_served_at_random_are_quiet_once_known_and_told_once_one_stays(site, webmon):
+def test_two_wordings_served_at_random_are_minor_once_known_and_news_once_one_stays(site, webmon):
     chance, wordings = random.Random(4), ["Order your trees today", "Plant an orchard this spring"]
 
-    def run(number, pick):
+    def has_news(number, pick):
         cases = {f"p{n}": lambda a, v, n=n: f"<h2>{pick()}</h2><p>Row {n}</p>" for n in range(21)}
-        return visit(site, webmon, cases, 0, FIRST + number * HOUR).remarks
+        visit(site, webmon, cases, 0, FIRST + number * HOUR)
+        return any(not story["minor"] for story in webmon.report()["stories"])
 
-    alarms = [len(run(number, lambda: chance.choice(wordings))) for number in range(10)]
-    assert alarms[2:] == [0] * 8
-    assert [bool(run(number, lambda: wordings[1])) for number in range(10, 14)] == [False, False, True, False]
+    has_news(0, lambda: wordings[0])
+    assert [has_news(number, lambda: chance.choice(wordings)) for number in range(1, 9)][3:] == [False] * 5
+    assert [has_news(number, lambda: wordings[1]) for number in range(9, 15)][:5] == [False] * 5
+    assert [has_news(number, lambda: wordings[0]) for number in range(15, 22)] == [False] * 5 + [True, False]
 
 
 def test_what_select_picks_is_never_noise(site, webmon):

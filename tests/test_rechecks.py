@@ -44,21 +44,33 @@ def test_a_validator_stays_with_its_address_and_its_version(site, webmon):
     assert webmon.crawl(site.url()).remarks == {"/trees/pear": "changed"}
 
 
-def test_validators_that_lie_hide_an_edit_for_a_week_at_most(site, webmon):
-    def liar(price):
+def test_full_reads_are_spread_over_the_week_and_a_site_whose_validators_lie_is_read_in_full(site, webmon):
+    def liar(text, *links):
         return lambda asked: (
-            Answer("", 304) if asked.headers["If-None-Match"] else Answer(page(price), headers={"ETag": '"1"'})
+            Answer("", 304) if asked.headers["If-None-Match"] else Answer(page(text, *links), headers={"ETag": '"1"'})
         )
 
-    site.pages["/"], site.clock = liar("10 euros"), time.time()
+    def serve(price):
+        site.pages = {path: liar(f"{path} costs {price} euros") for path in paths} | {"/": liar("All", *paths)}
+
+    def read_in_full():
+        return sum(item["status"] == 200 for item in webmon.crawl(site.url()).feed)
+
+    paths, site.clock = [f"/{number}" for number in range(70)], time.time()
+    serve(10)
+    assert [read_in_full(), read_in_full()] == [71, 0]
+    site.clock += 2 * DAY
+    serve(12)
+    assert 5 < read_in_full() < 40 and "read in full" in webmon.report()["notes"][-1]
+    assert read_in_full() == 71 and "12 euros" in webmon("show", site.url("/69"))
+
+
+def test_a_validator_is_trusted_for_a_week_at_most(site, webmon):
+    site.pages, site.etags, site.clock = shop(), True, time.time()
     webmon.crawl(site.url())
     site.clock += 7 * DAY
-    assert webmon.crawl(site.url())["/"]["status"] == 200
-    site.pages["/"] = liar("12 euros")
-    site.clock += 5 * DAY
-    assert webmon.crawl(site.url())["/"]["status"] == 304
-    site.clock += 2 * DAY
-    assert webmon.crawl(site.url()).remarks == {"/": "changed"}
+    assert {item["status"] for item in webmon.crawl(site.url()).feed} == {200}
+    assert {item["status"] for item in webmon.crawl(site.url()).feed} == {304}
 
 
 def test_unchanged_runs_do_not_grow_the_store(site, webmon):

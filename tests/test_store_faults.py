@@ -101,7 +101,7 @@ def test_a_damaged_body_of_a_page_that_stays_the_same_is_stored_again(site, webm
     assert webmon.crawl(site.url()).remarks == {} and "Welcome" in webmon("show", site.url())
 
 
-@pytest.mark.parametrize("damage", ["changes set detail", "stories set data"])
+@pytest.mark.parametrize("damage", ["changes set detail", "stories set edits"])
 def test_a_damaged_record_leaves_the_rest_of_the_report(site, webmon, damage):
     site.pages = shop()
     webmon.crawl(site.url())

@@ -20,6 +20,8 @@ from webmon.runtime.packing import pack
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
+_MOST_LINES, _MOST_CHARACTERS = 8_000, 600_000
+
 FindPlaces = Callable[[], list[tuple[str, Place]]]
 
 
@@ -203,6 +205,11 @@ class Document:
     def extent(self) -> tuple[int, int]:
         """Its lines, and their characters with the targets of links."""
         return len(self.lines), sum(map(len, self.lines))
+
+    @property
+    def can_be_laid_out(self) -> bool:
+        """A longer page is not worth it, and counts as all its own."""
+        return self.extent[0] <= _MOST_LINES and self.extent[1] <= _MOST_CHARACTERS
 
     @cached_property
     def size(self) -> int:

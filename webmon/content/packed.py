@@ -39,12 +39,14 @@ class PackedDocument(Document):
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
 
-def packed_document(document: Document) -> Document:
+def packed_document(document: Document, with_places: bool = False) -> Document:
+    """What finds the places is as large as the page, so it is kept only on request, and for a page of usual size."""
     text = "\n".join(document.lines)
     if text[:1] in ("", "\n") or text.count("\n") >= len(document.lines):  # it would not split into the same lines
         text = "\n" + json.dumps(document.lines)
     bulk = pack(f"{json.dumps(document.headings)}\n{text}".encode(errors="surrogatepass"))
-    return _assembled({name: getattr(document, name) for name in (*_KEPT, *_WORKED_OUT)}, bulk)
+    packed = _assembled({name: getattr(document, name) for name in (*_KEPT, *_WORKED_OUT)}, bulk)
+    return packed.place_by(document.find_places) if with_places and document.can_be_laid_out else packed
 
 
 def _assembled(rest: dict[str, Any], bulk: bytes) -> Document:

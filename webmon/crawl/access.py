@@ -50,6 +50,7 @@ class Access:
     status: RunStatus
     session: Session
     shows_sign_in_faintly: bool = False  # as the last run found
+    has_false_validators: bool = False  # so every page is read in full
     clock: ServerClock = field(default_factory=ServerClock)
 
     @cached_property

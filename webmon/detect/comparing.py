@@ -66,7 +66,7 @@ async def compare_soon(visit: Visit, stored: StoredVersion, sample: Sample) -> D
 def _findings(visit: Visit, stored: StoredVersion, sample: Sample) -> tuple[Any, ...]:
     """A worker's job. It sends back no document that the caller has."""
     found = compare(visit, stored.read(sample), sample)
-    old = None if found.old is stored.source else packed_document(found.old)
+    old = None if found.old is stored.source else packed_document(found.old, with_places=True)
     return old, found.edits, found.marks, found.fingerprints
 
 

@@ -14,8 +14,8 @@ from webmon.content.urls import likeness
 from webmon.detect.comparing import HomePages, compare, compare_soon
 from webmon.detect.health import SiteHealth
 from webmon.detect.held import Held
-from webmon.detect.outside import Redirects, StoryPass
-from webmon.detect.pages import NEWS, Page, PageState, State, Verdict
+from webmon.detect.outside import Redirects
+from webmon.detect.pages import Page, PageState, State, Verdict
 from webmon.detect.reading import PageReader
 from webmon.detect.verdicts import Judge
 from webmon.runtime.workers.process import Overrun
@@ -35,7 +35,7 @@ class Circumstances:
 
 
 class Detector:
-    """A page that differs is held, because an outage or a site-wide edit shows only on the whole site."""
+    """A page that differs is held as a candidate, because an outage or a site-wide edit shows only on the whole site."""
 
     def __init__(
         self,
@@ -45,13 +45,13 @@ class Detector:
         homes: HomePages,
         redirects: Redirects,
         circumstances: Circumstances,
-        site_pass: StoryPass,
         folder: Path,
         looks: "Looks | None" = None,
     ) -> None:
         self._reader, self._judge, self._health = reader, judge, health
         self._homes, self._redirects, self._circumstances = homes, redirects, circumstances
-        self._held, self._site_pass, self._looks = Held[Page](folder), site_pass, looks
+        self.candidates, self._looks = Held[Page](folder), looks
+        self.flickers = judge.flickers
         self._newcomers: dict[str, list[str]] = {}  # by likeness
         self._respelled: list[PageState] = []
         self._selections: set[bool | None] = set()
@@ -63,32 +63,18 @@ class Detector:
         """Gives the page's verdict, or None if the page is now held. `checksum` is that of its content."""
         if page.verdict:
             return page.verdict
-        if not page.was_held and await self._holds(page, checksum):
+        if await self._holds(page, checksum):
             page.was_held = True
-            self._held[page.visit.url] = page
+            self.candidates[page.visit.url] = page
             return None
+        return await self.judge(page)
+
+    async def judge(self, page: Page) -> Verdict:
         verdict = await self._judge.judge(page)
-        verdict = await self._looks.examine(page, verdict) if self._looks else verdict
-        if verdict.change not in NEWS or self._circumstances.is_baseline:
-            return verdict
-        page.verdict, page.was_held = verdict, True
-        self._site_pass.hold(page)
-        return None
-
-    @property
-    def waiting(self) -> int:
-        return len(self._held) + len(self._site_pass.waiting)
-
-    def ready(self) -> list[str]:
-        """Once the crawl is over: the pages that wait for their verdicts, or else those that wait for their stories."""
-        return list(self._held) or (self._site_pass.make() if self._site_pass.waiting else [])
-
-    def release(self, url: str) -> Page:
-        return self._site_pass.release(url) if url in self._site_pass.waiting else self._held.pop(url)
+        return await self._looks.examine(page, verdict) if self._looks else verdict
 
     def close(self) -> None:
-        self._held.close()
-        self._site_pass.close()
+        self.candidates.close()
 
     async def _holds(self, page: Page, checksum: str | None) -> bool:
         visit, sample = page.visit, page.sample
@@ -150,19 +136,19 @@ class Detector:
         heirs = self._newcomers.get(likeness(address), [])
         if len(heirs) != 1:
             return False
-        page = self._held.pop(heirs.pop())
+        page = self.candidates.pop(heirs.pop())
         page.visit.known = known
         page.visit.old_fields = field_lines(known.results.values) if self._circumstances.has_hooks else None
         if self._differs(page, page.sample.document.checksum if page.sample.document else None):
             page.difference = compare(page.visit, self._reader.stored_document(page.visit, page.sample), page.sample)
         self._examine(page)
-        self._held[page.visit.url] = page
+        self.candidates[page.visit.url] = page
         return True
 
     def is_mere_alias(self, page: Page) -> bool:
         """A redirect within the site is no page of its own, until it leads somewhere else than it did."""
         visit, sample = page.visit, page.sample
-        if page.verdict or not sample.is_alias or self._redirects.loops(visit.url):
+        if not sample.is_alias or self._redirects.loops(visit.url):
             return False
         if visit.known and visit.known.state == State.GONE:
             return not (visit.known.memory.not_found or self._redirects.leads_home(visit, sample.forward))

@@ -63,7 +63,7 @@ class SiteMemory:
     fresh: list[list[str]] = field(default_factory=list)  # the path and name of each fresh parameter
     unread: list[str] = field(default_factory=list)  # addresses that have failed ever since the baseline
     restless: dict[str, list[Any]] = field(default_factory=dict)  # the places that have changed lately
-    variants: dict[str, list[int]] = field(default_factory=dict)  # the wordings that it serves at random
+    has_false_validators: bool = False  # a page has changed while its ETag or Last-Modified did not
     values: dict[str, str] | None = None  # the selector of each value whose history has been filled in
 
     @classmethod

@@ -4,10 +4,12 @@ from collections.abc import Collection
 from typing import Protocol
 
 from webmon.content.document import Capture
-from webmon.detect.pages import Page, PageState, Sample, Visit
+from webmon.detect.pages import PageState, Sample, Visit
 
 
 class Archive(Protocol):
+    baseline: bool  # it has no page yet
+
     def states(self, urls: Collection[str]) -> dict[str, PageState]: ...
 
     def capture(self, page: PageState) -> Capture: ...
@@ -15,20 +17,6 @@ class Archive(Protocol):
     def document(self, page: PageState) -> bytes | None: ...
 
     def picture(self, page: PageState) -> bytes | None: ...
-
-
-class StoryPass(Protocol):
-    """Holds the pages that have news until their stories are known."""
-
-    waiting: set[str]
-
-    def hold(self, page: Page) -> None: ...
-
-    def make(self) -> list[str]: ...
-
-    def release(self, url: str) -> Page: ...
-
-    def close(self) -> None: ...
 
 
 class LiveSite(Protocol):

@@ -85,7 +85,8 @@ class PageReader:
             with pool.own_work():
                 self.read(sample, stored)
             return
-        job = pool.submit(_prepare, capture, self.filters, not is_easy, size=len(capture.body))
+        signature = None if self._archive.baseline else stored.signature if stored else ""
+        job = pool.submit(_prepare, capture, self.filters, not is_easy, signature, size=len(capture.body))
         with _as_its_error(sample):
             document, known, sample.prepared = await asyncio.wrap_future(job)
             sample.capture = packed_capture(capture, known)
@@ -193,9 +194,12 @@ def _checked(capture: Capture, document: Document) -> Document:
     return document
 
 
-def _prepare(capture: Capture, filters: Filters, is_stored: bool) -> tuple[Document, dict[str, Any], Prepared]:
-    """A worker's job: all that is done with a page's bytes."""
-    document = packed_document(_checked(capture, read_here(capture, filters)))
+def _prepare(
+    capture: Capture, filters: Filters, is_stored: bool, signature: str | None
+) -> tuple[Document, dict[str, Any], Prepared]:
+    """A worker's job: all that is done with a page's bytes. One that differs from the `signature` will be laid out."""
+    whole = _checked(capture, read_here(capture, filters))
+    document = packed_document(whole, with_places=signature not in (None, whole.checksum))
     known = {name: getattr(capture, name) for name in ("digest", "packed_body")}
     return document, known, Prepared(pack_leads(document.leads), as_bytes(document) if is_stored else None)
 

@@ -1,9 +1,12 @@
 """Asks again for a page that differs, to tell an edit from what differs on every request."""
 
 import asyncio
+import re
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
+from webmon.content.blocks import TARGET
 from webmon.detect.comparing import compare
 from webmon.detect.health import SiteHealth
 from webmon.detect.outage import has_collapsed
@@ -11,34 +14,35 @@ from webmon.detect.outside import LiveSite
 from webmon.detect.pages import Difference, Page, Sample
 from webmon.diff.edits import Edit, added_lines, removed_lines
 from webmon.diff.places import Signer
-from webmon.noise import variants
 from webmon.noise.sifting import ASKED_AGAIN, Sifted, noise_of, restless_habit, sift_by_asking, sift_by_rules
-from webmon.noise.variants import Variants
 
 MOST_EXTRA_REQUESTS = 3
 _WITNESSES = 2  # pages on which a site-wide difference is put to the test
 
 
+_MOST_FLICKERS = 3_000
+_FIGURES = re.compile(r"\d+")
+
+
+class Flicker(NamedTuple):
+    """An edit that one answer showed and a later one took back, as when two servers or a trial give two wordings."""
+
+    url: str
+    old: str
+    new: str
+
+
 class Rechecker:
-    def __init__(self, site: LiveSite, health: SiteHealth, variants: Variants) -> None:
-        self._site, self._health, self._variants = site, health, variants
+    def __init__(self, site: LiveSite, health: SiteHealth) -> None:
+        self._site, self._health = site, health
         self._testing = asyncio.Lock()
         self._firm: Counter[str] = Counter()  # by signature: pages on which asking again left an edit standing
         self._fleeting: Counter[str] = Counter()
         self._habits: set[str] = set()  # places that differed on every request on some page of this run
+        self.flickers: list[Flicker] = []
 
     async def sift(self, page: Page, sample: Sample, difference: Difference, budget: int) -> tuple[Sample, Sifted]:
         """The sample to go by, and its differences from the stored version."""
-        sample, sifted = await self._sift(page, sample, difference, budget)
-        edits, noise = [], [*sifted.noise]
-        for edit in sifted.edits:
-            if difference.new.selected is None and self._variants.explains(page.visit.url, edit):
-                noise.append(noise_of(edit, variants.REASON))
-            else:
-                edits.append(edit)
-        return sample, replace(sifted, edits=edits, noise=noise)
-
-    async def _sift(self, page: Page, sample: Sample, difference: Difference, budget: int) -> tuple[Sample, Sifted]:
         habits = set(page.visit.known.memory.habits if page.visit.known else ())
         habits |= self._health.trusted_habits(page)
         sifted = sift_by_rules(difference.edits, difference.marks, habits)
@@ -76,18 +80,28 @@ class Rechecker:
             sifted = sift_by_rules(difference.edits, difference.marks, habits)
             if takes.count(takes[0]) < len(takes):
                 sifted = sift_by_asking(sifted, old.lines, takes, habits | self._habits)
-            elif len(takes) == 3 and not any(self._has_flickered(page, edit, habits) for edit in sifted.edits):
+            elif len(takes) == 3 and (habits | self._habits).isdisjoint(map(restless_habit, sifted.edits)):
                 break  # the one request that is left could show only one difference
         if not sifted.edits and not sifted.noise:
             sifted.noise = [noise_of(edit, "gone when asked again") for edit in before.edits]
         signer = Signer(page.visit.url, difference.new.title)
         if len(samples) > 1:
             self._learn(signer, before, sifted)
-            self._variants.learn(page.visit.url, before.edits, takes)
+            self._note_flickers(page.visit.url, before.edits, takes)
         return _nearest(samples, old.lines, sifted), self._less_fleeting(sifted, signer)
 
-    def _has_flickered(self, page: Page, edit: Edit, habits: set[str]) -> bool:
-        return restless_habit(edit) in habits | self._habits or self._variants.is_known(page.visit.url, edit)
+    def _note_flickers(self, url: str, edits: list[Edit], takes: list[list[str]]) -> None:
+        """Not those of figures: a price that flickers while servers are updated is told as soon as it holds."""
+        first, *later = map(Counter, takes)
+        for edit in edits[: _MOST_FLICKERS - len(self.flickers)]:
+            old, new = (TARGET.sub("", side) for side in (edit.old, edit.new))
+            is_taken_back = any(
+                (not edit.new or lines[edit.new] < first[edit.new])
+                and (not edit.old or lines[edit.old] > first[edit.old])
+                for lines in later
+            )
+            if is_taken_back and old != new and not (edit.is_pair and _FIGURES.findall(old) != _FIGURES.findall(new)):
+                self.flickers.append(Flicker(url, edit.old, edit.new))
 
     def _learn(self, signer: Signer, before: Sifted, after: Sifted) -> None:
         standing = {each for edit in after.edits for each in signer.signatures(edit)}

@@ -2,9 +2,8 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import product
 
 from webmon.diff.edits import Edit
@@ -15,35 +14,9 @@ _MOST_TALLIED = 100_000  # edits that only one page has had so far
 
 
 @dataclass(frozen=True)
-class SitewideChange:
+class SharedEdits:
     edits: list[Edit]  # as they read on the first page that shows them alone
     urls: list[str]
-    signatures: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Findings:
-    sitewide: list[SitewideChange] = field(default_factory=list)
-
-    def own_edits(self, url: str, title: str, edits: list[Edit]) -> list[Edit]:
-        """A changed page's edits, less those that a site-wide change tells in full."""
-        if url not in self._folded_pages:
-            return edits
-        signers = _signers(url, title)
-        return [edit for edit in edits if not self._signatures.issuperset(_signed(edit, signers, self._signatures))]
-
-    def about(self, urls: Collection[str]) -> "Findings":
-        """Gives the findings as they concern a reader who follows only these pages."""
-        narrowed = (replace(change, urls=[url for url in change.urls if url in urls]) for change in self.sitewide)
-        return Findings([change for change in narrowed if change.urls])
-
-    @cached_property
-    def _folded_pages(self) -> set[str]:
-        return {url for change in self.sitewide for url in change.urls}
-
-    @cached_property
-    def _signatures(self) -> set[str]:
-        return {signature for change in self.sitewide for signature in change.signatures}
 
 
 def _signers(url: str, title: str) -> tuple[Signer, Signer]:
@@ -75,16 +48,16 @@ class Tally:
             self._most = len(self._pages) + _MOST_TALLIED
 
 
-def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[Findings, set[str]]:
-    """Takes each URL's title and edits. Also gives the pages whose edits are all site-wide."""
+def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[list[SharedEdits], dict[str, list[Edit]]]:
+    """Takes each URL's title and edits. Gives the edits that many share, and those that are left to each of their pages."""
     if len(pages) < SITEWIDE_PAGES:
-        return Findings(), set()
+        return [], {}
     tally, urls = Tally(), sorted(pages)
     for url in urls:
         title, edits = pages[url]
         tally.add(Signer(url, title), edits)
 
-    folded = set(urls)
+    own: dict[str, list[Edit]] = defaultdict(list)
     hits: dict[str, array[int]] = defaultdict(lambda: array("I"))  # by signature: the pages' numbers
     examples: dict[str, tuple[bool, Edit]] = {}
     for number, url in enumerate(urls):
@@ -94,7 +67,7 @@ def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[Findings, set[str
             signatures = _signed(edit, signers, tally.sitewide)
             mixed = not tally.sitewide.issuperset(signatures)
             if mixed:
-                folded.discard(url)
+                own[url].append(edit)
             for signature in filter(tally.sitewide.__contains__, signatures):
                 if number not in hits[signature][-1:]:
                     hits[signature].append(number)
@@ -109,5 +82,7 @@ def fold(pages: Mapping[str, tuple[str, list[Edit]]]) -> tuple[Findings, set[str
         distinct: dict[tuple[str, str], Edit] = {}
         for _, edit in map(examples.__getitem__, signatures):
             distinct.setdefault((edit.old, edit.new), edit)
-        changes.append(SitewideChange([*distinct.values()], [urls[at] for at in hits[signatures[0]]], signatures))
-    return Findings(sorted(changes, key=lambda change: -len(change.urls))), folded
+        changes.append(SharedEdits([*distinct.values()], [urls[at] for at in hits[signatures[0]]]))
+    return sorted(changes, key=lambda change: -len(change.urls)), {
+        url: own[url] for each in changes for url in each.urls
+    }

@@ -54,7 +54,7 @@ class Judge:
         self._site, self._reader, self._health = site, reader, health
         self._probe, self._homes, self._redirects = probe, homes, redirects
         self._is_baseline, self._was_there_before = is_baseline, was_there_before
-        self._rechecker = rechecker
+        self._rechecker, self.flickers = rechecker, rechecker.flickers
         self._second_looks = _MOST_SECOND_LOOKS * (reader.filters.signed_in and not reader.filters.render)
 
     async def judge(self, page: Page) -> Verdict:

@@ -30,6 +30,7 @@ from webmon.store.rows import Outcome
 from webmon.store.runs.recorder import Recorder
 from webmon.store.runs.site_lock import SiteLock
 from webmon.store.runs.staging import Ending, Staging
+from webmon.stories.plain import plain_stories
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +95,6 @@ class ItemRun:
         except WebmonError as error:
             logger.error("%s", error)
         finally:
-            self._recorder.close()
             self._database.close()
 
     def _ending(self) -> Ending:
@@ -121,9 +121,8 @@ class ItemRun:
             else []
         )
         memory = SiteMemory(runs=self._staging.memory.runs + 1)
-        return Ending(
-            Outcome.FINISHED, self._recorder.counts, notes, memory, [], *self._recorder.folded(), stories=None
-        )
+        stories = plain_stories(self._staging.staged_news()) if self._recorder.changed_pages else []
+        return Ending(Outcome.FINISHED, self._recorder.counts, notes, memory, stories=stories)
 
     def _why_items_may_be_missing(self, stats: dict[str, Any]) -> str:
         settings = self._crawler.settings

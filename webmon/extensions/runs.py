@@ -26,7 +26,7 @@ from webmon.store.database import Database
 from webmon.store.rows import Outcome
 from webmon.store.runs.hosts import Hosts
 from webmon.store.runs.site_lock import SiteLock
-from webmon.store.runs.staging import Ending, Staging
+from webmon.store.runs.staging import Staging
 from webmon.store.watches.hints import Hint
 from webmon.store.watches.queries import Plan
 
@@ -139,13 +139,8 @@ class Runs:
 
     def end(self, run: SiteRun, stopped_by: str = "", next_due: Callable[[Plan], float] | None = None) -> None:
         del self._open[run.id]
-        try:
-            ending = run.ending(stopped_by)
-        except WebmonError as error:  # the held pages are on the disk, which may be full
-            ending = Ending.without_result(Outcome.FAILED, str(error))
-        ending.next_due = next_due
-        run.detector.close()
-        run.recorder.close()
+        ending = replace(run.ending(stopped_by), next_due=next_due)
+        run.settling.close()
         try:
             commit(self._crawler, run.staging, ending)
         except WebmonError as error:

@@ -14,7 +14,7 @@ from webmon.run.responses import header, http_date
 from webmon.store.runs.recorder import DAY, time_since
 
 _TRUSTED_FOR = 7 * DAY
-_SPREAD = DAY  # so that a site's full reads do not all fall on one run
+_SURE_FOR = DAY // 2
 _COMPRESSED = re.compile(r'(?:--?|;)(?:gzip|br|deflate|zstd)(?="$)')
 
 
@@ -33,9 +33,11 @@ class ConditionalMiddleware:
             return
         known = fetch.visit.stored
         # After an error the server's validator may stand for the junk that it served.
-        if known is None or not fetch.trusts_stored or known.suspect:
+        if known is None or not fetch.trusts_stored or known.suspect or fetch.access.has_false_validators:
             return
-        trusted_for = _TRUSTED_FOR - zlib.crc32(known.url.encode()) % _SPREAD
+        # Each page has its own hour of the week for a full read, so that every day's run puts some validators to the test.
+        until_its_hour = (zlib.crc32(known.url.encode()) - known.read_at) % _TRUSTED_FOR
+        trusted_for = max(_SURE_FOR, until_its_hour)
         if not -DAY < time_since(known.read_at, known.skew, fetch.access.clock.skew) < trusted_for:
             return
         if known.etag and known.etag.isascii():

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from webmon.content.urls import host_of
 from webmon.detect.pages import Change
-from webmon.detect.sitewide import Findings
 from webmon.notify.matching import across_moves, less_echoes, meeting, met_already, sentence, stories_for
 from webmon.notify.minor_changes import MinorChanges
 from webmon.notify.wishes import Wishes
@@ -169,19 +168,17 @@ def digest_for(
             return None
         pages = sum(record.change == Change.NEW for record in mine) if run.baseline else sum(run.counts.values())
         first = replace(run, baseline=True, alerts=[], counts=dict.fromkeys(map(str, Change), 0) | {"new": pages})
-        return Digest(Report(first, [], Findings(), [], standing), standing=standing, doubts=doubts)
+        return Digest(Report(first, [], [], standing), standing=standing, doubts=doubts)
     in_stories = {url for story in told for url in story.pages}
     is_whole = run.outcome == Outcome.FINISHED and not run.baseline
     kept = [record for record in mine if is_whole and (record.url in in_stories or record.change == Change.ERROR)]
     counts = {str(change): sum(record.change == change for record in kept) for change in Change}
     counts["unchanged"] = run.counts.get("unchanged", 0)
     shown = replace(run, counts=run.counts if run.baseline else counts, alerts=alerts)
-    findings = whole.findings.about({record.url for record in kept})
     return Digest(
         Report(
             shown,
             told,
-            findings,
             kept,
             [each for each in values if each.url in in_stories] + standing,
             picture=whole.picture,

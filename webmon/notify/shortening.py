@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from webmon.detect.sitewide import Findings
 from webmon.diff.edits import Edit
 from webmon.diff.words import swaps
 from webmon.notify.digest import Digest, LeftOut
@@ -33,15 +32,10 @@ def cut_to(digest: Digest, room: int) -> Digest:
     stories = [_cut_story(story, share, max(3, most // len(kept))) for story in kept]
     shown = {url for story in stories for url in story.pages}
     records = [each for each in report.records if each.url in shown or each.change == "error"][: 2 * most]
-    sitewide = [
-        replace(each, edits=_cut_edits(each.edits, share), urls=each.urls[:most])
-        for each in report.findings.sitewide[:most]
-    ]
     short = replace(
         report,
         run=replace(report.run, alerts=alerts),
         stories=stories,
-        findings=Findings(sitewide),
         records=[replace(each, edits=_cut_edits(each.edits, share)) for each in records],
         values=report.values[:most],
         stories_left_out=len(report.stories) - len(stories),

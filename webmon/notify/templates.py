@@ -10,7 +10,6 @@ from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from webmon.content.values.reading import Reading
-from webmon.detect.sitewide import Findings
 from webmon.diff.edits import Edit
 from webmon.errors import WebmonError
 from webmon.notify.digest import Digest
@@ -112,4 +111,4 @@ def check_template(template: str, carrier: str) -> None:
     run = Run(1, 1, url, "", 0, 0, Outcome.FINISHED, False, {}, {"changed": 2}, [], [], 2, 0)
     story = Story(Kind.EDITED, 'Spade: "price" fell', url, edits=[Edit("£24", "£20")], also=[url])
     change = ValueChange(url, "price", 1, 0, "Spade", Reading("£20", 20.0, "£"), Reading("£24", 24.0, "£"))
-    word(template, Digest(Report(run, [story] * 2, Findings(), [], [change] * 2)), carrier)
+    word(template, Digest(Report(run, [story] * 2, [], [change] * 2)), carrier)

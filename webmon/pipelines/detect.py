@@ -14,7 +14,7 @@ from webmon.run.parts import parts_named
 
 
 class Held(DropItem):
-    """The page's verdict, or its story, waits for the rest of the site. Its item comes through the pipelines again then."""
+    """The page's verdict waits for the rest of the site. Its item comes through the pipelines once more then."""
 
 
 class Detects(Protocol):

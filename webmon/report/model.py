@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from webmon.detect.pages import NEWS, Change
-from webmon.detect.sitewide import Findings
+from webmon.detect.sitewide import SharedEdits, fold
 from webmon.diff.edits import Edit, added_lines, removed_lines
 from webmon.store.history.queries import History
 from webmon.store.history.readings import ValueChange
@@ -20,7 +20,6 @@ _ORDER = {Change.CHANGED.value: 0, Change.NEW.value: 1, Change.GONE.value: 2}
 class Report:
     run: Run
     stories: list[Story]
-    findings: Findings
     records: list[ChangeRecord]
     values: list[ValueChange] = field(default_factory=list)  # the readings that are new or have changed
     stories_left_out: int = 0  # by a message that had no room for them
@@ -36,14 +35,25 @@ class Report:
         return [story for story in self.stories if story.minor]
 
     @cached_property
+    def _folded(self) -> tuple[list[SharedEdits], dict[str, list[Edit]]]:
+        return fold(
+            {
+                each.url: (each.title, each.edits)
+                for each in self.records
+                if each.change == Change.CHANGED and each.edits
+            }
+        )
+
+    @property
+    def sitewide(self) -> list[SharedEdits]:
+        return self._folded[0]
+
+    @cached_property
     def pages(self) -> list[ChangeRecord]:
         """Page by page, each with the edits that it does not share with many others."""
-        pages = [
-            replace(record, edits=own)
-            for record in self.records
-            if record.change in NEWS
-            and ((own := self.findings.own_edits(record.url, record.title, record.edits)) or not record.edits)
-        ]
+        own = self._folded[1]
+        listed = (record for record in self.records if record.change in NEWS and own.get(record.url) != [])
+        pages = [replace(record, edits=own.get(record.url, record.edits)) for record in listed]
         return sorted(pages, key=lambda record: _ORDER[record.change])
 
     @cached_property
@@ -61,7 +71,6 @@ def build_report(history: History, run: Run, detail: bool = True) -> Report:
     return Report(
         run,
         history.stories(run),
-        history.findings(run.id),
         records,
         values,
         picture=partial(history.picture, run.site_id),
@@ -100,9 +109,7 @@ def as_json(report: Report) -> dict[str, Any]:
             for each in report.values
         ],
         "counts": run.counts or dict.fromkeys(Change, 0),
-        "sitewide": [
-            {**_lines(each.edits), "pages": len(each.urls), "urls": each.urls} for each in report.findings.sitewide
-        ],
+        "sitewide": [{**_lines(each.edits), "pages": len(each.urls), "urls": each.urls} for each in report.sitewide],
         "pages": [{"url": page.url, "change": page.change, **_lines(page.edits)} for page in report.pages],
         "errors": [{"url": page.url, "error": page.error, "linked_from": page.linked_from} for page in report.errors],
         "restless": [],

@@ -51,7 +51,7 @@ def headline(run: Run, is_kept: bool = True) -> str:
 
 
 def _tally(run: Run) -> str:
-    if run.news is None or not (run.news or run.minor):
+    if "key" in run.arguments or not (run.news or run.minor):  # each of another spider's items is a story
         pages = (f"{run.counts[name]:,} {name}" for name in ("changed", "new", "gone") if run.counts.get(name))
         return ", ".join(pages) or "no changes"
     news = counted(run.news, "story") if run.news else "no news"

@@ -17,9 +17,7 @@ def commit(crawler: Crawler, staging: Staging, ending: Ending) -> None:
     try:
         staging.end(ending)
         write_records(history, staging.site.start, staging.owed_records, database.home)
-        uneventful = ending.outcome == Outcome.FINISHED and not (
-            staging.alerts or (ending.news and (ending.stories or not staging.baseline))
-        )
+        uneventful = ending.outcome == Outcome.FINISHED and not (staging.alerts or ending.news)
         crawler.signals.send_catch_log(run_stored, history=history, run_id=staging.run_id, uneventful=uneventful)
     finally:
         staging.lock.release()

@@ -1,6 +1,7 @@
-"""Says what a run does next: the linked pages level by level, then those put off, the unlinked, and the held."""
+"""Says what a run does next: the linked pages level by level, then those put off and the unlinked, and then its settling."""
 
 from collections import deque
+from collections.abc import Callable, Iterator
 
 from webmon.content.reasons import Reason
 from webmon.crawl.access import RunStatus, ServerClock
@@ -8,6 +9,7 @@ from webmon.crawl.frontier.planner import Planner
 from webmon.detect.detector import Detector
 from webmon.detect.health import SiteHealth
 from webmon.detect.pages import Page, Sample, State, Visit
+from webmon.run.settling import Settling
 from webmon.store.runs.recorder import Recorder
 
 
@@ -18,13 +20,15 @@ class Dispatcher:
         self,
         planner: Planner,
         detector: Detector,
+        settling: Settling,
         health: SiteHealth,
         recorder: Recorder,
         clock: ServerClock,
         status: RunStatus,
     ) -> None:
         self._planner, self._detector, self._health, self._recorder = planner, detector, health, recorder
-        self._clock, self._status = clock, status
+        self._settling, self._clock, self._status = settling, clock, status
+        self._is_to_settle = self._is_settling = False
         self._queue = planner.queue
         self._in_pipelines: set[str] = set()
         self._to_release: deque[str] = deque()
@@ -36,7 +40,11 @@ class Dispatcher:
 
     @property
     def pending(self) -> int:
-        return len(self._queue) + self._detector.waiting + len(self._in_pipelines)
+        return len(self._queue) + self._held + len(self._in_pipelines) + self._is_to_settle + self._is_settling
+
+    @property
+    def _held(self) -> int:
+        return len(self._detector.candidates) + len(self._settling.waiting)
 
     @property
     def is_complete(self) -> bool:
@@ -48,26 +56,52 @@ class Dispatcher:
 
     def has_work(self) -> bool:
         """Whether `take` would give something now."""
-        if self._status.fault:
+        if self._status.fault or self._is_settling:
             return False
-        if not self._to_release and self._queue.is_level_over:
+        if not (self._to_release or self._is_to_settle) and self._queue.is_level_over:
             self._advance()
+        if self._is_to_settle:
+            return True
         if self._to_release:
             return len(self._in_pipelines) < self._planner.window
         return self._queue.has_waiting and self._queue.has_room
 
-    def take(self) -> Visit | Page | None:
-        """The next page to fetch, or a held one to judge."""
-        while self.has_work():
-            if not self._to_release:
-                return self._queue.take()
-            page = self._detector.release(self._to_release.popleft())
-            page.visit.depth = self._planner.frontier.depth_of(page.visit.url)
-            if not self._detector.is_mere_alias(page):
-                self._in_pipelines.add(page.visit.url)
-                return page
-            self._recorder.record_alias(page)
-        return None
+    def take(self) -> Visit | Page | Settling | None:
+        """The next page to fetch, or a settled one to give out. After the `Settling`, there is nothing until `settle`."""
+        if not self.has_work():
+            return None
+        if self._is_to_settle:
+            self._is_to_settle, self._is_settling = False, True
+            return self._settling
+        if not self._to_release:
+            return self._queue.take()
+        page = self._settling.release(self._to_release.popleft())
+        self._in_pipelines.add(page.visit.url)
+        return page
+
+    async def settle(self, goes_on: Callable[[], bool]) -> list[Page]:
+        """Takes the next step. Gives the pages whose links are to be followed after all."""
+        found = []
+        if self._detector.candidates:
+            found = await self._settling.judge(self._candidates(goes_on), self._planner.window)
+        elif (urls := self._to_tell()) is not None:
+            await self._settling.tell(urls)
+        self._is_settling = False
+        return found
+
+    def _to_tell(self) -> set[str] | None:
+        return None if self._health.why_down else self._settling.to_tell(self._recorder.changed_pages)
+
+    def _candidates(self, goes_on: Callable[[], bool]) -> Iterator[Page]:
+        for url in self._detector.candidates:
+            if self._status.fault or not goes_on():
+                return
+            page = self._detector.candidates.pop(url)
+            page.visit.depth = self._planner.frontier.depth_of(url)
+            if self._detector.is_mere_alias(page):
+                self._recorder.record_alias(page)
+            else:
+                yield page
 
     def receive(self, visit: Visit, samples: list[Sample]) -> list[Page]:
         scouting = self._planner.scouting
@@ -92,7 +126,7 @@ class Dispatcher:
     def close(self, url: str) -> None:
         """The page has been through the pipelines, or is held."""
         self._in_pipelines.discard(url)
-        self._recorder.show_progress(held=self._detector.waiting)
+        self._recorder.show_progress(held=self._held)
 
     def _advance(self) -> None:
         planner, queue = self._planner, self._queue
@@ -112,7 +146,8 @@ class Dispatcher:
         elif not queue.has_waiting:
             if not planner.is_partial:
                 self._health.conclude()
-            self._to_release.extend(self._detector.ready())
+            self._is_to_settle = bool(self._detector.candidates) or self._to_tell() is not None
+            self._to_release.extend(() if self._is_to_settle else sorted(self._settling.waiting))
 
     def _sort_out_unlinked(self) -> None:
         frontier, recorder = self._planner.frontier, self._recorder

@@ -17,6 +17,7 @@ from webmon.run.callback_output import OUTPUT, CallbackOutput
 from webmon.run.failures import PutOff
 from webmon.run.fetch import ACCESS, FETCH, Fetch
 from webmon.run.rules import RuleRunner
+from webmon.run.settling import Settling
 from webmon.run.site_run import SiteRun
 
 # For the requests that fetch nothing.
@@ -66,6 +67,10 @@ class RunDriver:
             if isinstance(work, Page):
                 self._carry(partial(self._hand_on, "", [(work, None)]))
                 continue
+            if isinstance(work, Settling):
+                if self._crawler.crawling:
+                    self._carry(self._settle)
+                continue
             visits.append(work)
             given.not_through.add(id(work))
             options = self._rules.request_options(work.url) if self._rules else {}
@@ -86,6 +91,12 @@ class RunDriver:
     def _woken(self, response: Response) -> AsyncIterator[Any]:
         self._is_waking = False
         return self._hand_on("", [], response)
+
+    async def _settle(self, response: Response) -> AsyncIterator[Any]:
+        for page in await self._dispatcher.settle(lambda: self._crawler.crawling):
+            self._follow_page(page.visit.url, page)
+        async for output in self._hand_on("", [], response):
+            yield output
 
     async def _answered(self, response: Response) -> AsyncIterator[Any]:
         if self._status.fault:
@@ -143,8 +154,6 @@ class RunDriver:
                 if id(visit) in not_through:
                     self._dispatcher.leave(visit)
             for page in pages:
-                if page.sample.is_missing and page.verdict and page.verdict.sample.document:  # there after all
-                    self._follow_page(page.visit.url, Page(page.visit, page.verdict.sample))
                 self._dispatcher.close(page.visit.url)
         except WebmonError as error:
             self._status.fail(str(error))

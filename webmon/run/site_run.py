@@ -4,8 +4,7 @@ import asyncio
 import re
 import time
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy.crawler import Crawler
 
@@ -29,19 +28,21 @@ from webmon.detect.pages import Page
 from webmon.detect.reading import PageReader
 from webmon.detect.rechecking import Rechecker
 from webmon.detect.verdicts import Judge
-from webmon.noise.variants import Variants
 from webmon.run.dispatcher import Dispatcher
 from webmon.run.failures import BARRED
 from webmon.run.hooks import AddResults, LoadedHooks, StartedHooks
 from webmon.run.sampling import Sampler
+from webmon.run.settling import Settling
 from webmon.store.history.mutes import Mutes
 from webmon.store.rows import Outcome, Trouble
 from webmon.store.runs.hosts import Hosts
 from webmon.store.runs.recorder import Recorder
 from webmon.store.runs.staging import Ending, Staging
 from webmon.store.runs.value_backfill import fill_in, value_sources
-from webmon.stories.site_pass import RunPages, SitePass
 from webmon.stories.story import Told
+
+if TYPE_CHECKING:
+    from webmon.run.story_pass import StoryPass
 
 _LANGUAGE = "en, *;q=0.5"
 
@@ -79,6 +80,7 @@ class SiteRun:
             hosts=hosts,
             status=RunStatus(),
             shows_sign_in_faintly=memory.shows_sign_in_faintly,
+            has_false_validators=memory.has_false_validators,
             session=Session(only_to=[origin_of(arguments.start), origin_of(credentials.login)] if credentials else ()),
         )
         self.hooks: StartedHooks | None = None
@@ -91,13 +93,19 @@ class SiteRun:
         self.detector = self._new_detector()
         keeps_every_body = bool(arguments.filters or hook_setup)
         self.recorder = Recorder(staging, config.unlinked_days, self.reader, keeps_every_body)
-        self.dispatcher = Dispatcher(planner, self.detector, self._health, self.recorder, access.clock, access.status)
+        self._judged = Held[Page](config.home)
+        story_pass = None if staging.baseline else self._new_story_pass
+        self.settling = Settling(
+            self.detector, self._judged, story_pass, bool(memory.restless) and not planner.is_partial
+        )
+        self.dispatcher = Dispatcher(
+            planner, self.detector, self.settling, self._health, self.recorder, access.clock, access.status
+        )
 
     def _new_detector(self) -> Detector:
         route, site, memory, access = self._route, self.sampler, self.staging.memory, self.access
         homes = HomePages(self.staging, route.entrances)
         self._probe = NotFoundProbe(site, homes, memory, route.rules.would_act, sparing=self.planner.is_partial)
-        self._variants = Variants(memory.variants, memory.runs + 1)
         judge = Judge(
             site,
             self.reader,
@@ -105,7 +113,7 @@ class SiteRun:
             self._probe,
             homes,
             route,
-            Rechecker(site, self._health, self._variants),
+            Rechecker(site, self._health),
             self.staging.baseline,
             self.planner.was_there_before,
         )
@@ -115,12 +123,6 @@ class SiteRun:
             signs_in=bool(access.credentials.login),
             has_session=lambda: bool(access.credentials or access.session.needed),
         )
-        held, mutes = (
-            Held[Page](self._config.home),
-            partial(Mutes(self.staging.lock.database).of_site, self.staging.site.id),
-        )
-        pages = RunPages(held, self.reader, self.staging, self.staging.watched, self.planner.was_out_of_reach, mutes)
-        self._site_pass = SitePass(pages, memory, is_whole=not self.planner.is_partial)
         looks = None
         if self.arguments.filters.screenshots:
             from webmon.detect.looks import Looks
@@ -133,9 +135,27 @@ class SiteRun:
             homes,
             route,
             circumstances,
-            self._site_pass,
             self._config.home,
             looks,
+        )
+
+    def _new_story_pass(self) -> "StoryPass":
+        from webmon.run.story_pass import StoryPass
+
+        staging, planner = self.staging, self.planner
+        mutes, number = (
+            Mutes(staging.lock.database).of_site(staging.site.id),
+            staging.memory.runs + (not planner.is_partial),
+        )
+        return StoryPass(
+            self._judged,
+            self.reader,
+            staging,
+            staging.watched,
+            planner.was_out_of_reach,
+            mutes,
+            staging.memory.restless,
+            number,
         )
 
     async def fill_in_values(self) -> None:
@@ -182,7 +202,7 @@ class SiteRun:
         if not self.dispatcher.is_complete:
             why = "A fault in webmon: the run ended with pages unchecked."
             return Ending.without_result(Outcome.FAILED, why, partial_run)
-        told = self._site_pass.told(self.recorder.changed_pages)
+        told = self.settling.told or Told([], restless=self.staging.memory.restless)
         if self.recorder.awaited:
             from webmon.stories.plain import awaited_story
 
@@ -192,12 +212,11 @@ class SiteRun:
             Outcome.FINISHED,
             counts,
             [*troubles.values(), *self._notes()],
-            self._memory(told.restless if told else {}),
+            self._memory(told.restless),
             self.recorder.alerts + (dropped_alerts(self.dispatcher.dropped) if self.access.credentials else []),
-            *self.recorder.folded(),
-            stories=told.stories if told else None,
+            stories=told.stories,
             troubles=troubles,
-            mutes=told.mutes if told else {},
+            mutes=told.mutes,
             passed_over=self.planner.passed_over,
             partial=partial_run,
         )
@@ -234,7 +253,7 @@ class SiteRun:
             fresh=planner.fresh.memory,
             unread=planner.unread_pages.memory,
             restless=restless,
-            variants=self._variants.history,
+            has_false_validators=before.has_false_validators or self.recorder.has_seen_false_validators,
             values=value_sources(self.arguments.filters),
         )
 

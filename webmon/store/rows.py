@@ -6,16 +6,13 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple, TypeVar
 
-from webmon.content.picture import Look
 from webmon.detect.memory import StoredResults
-from webmon.detect.pages import NEWS, Change
-from webmon.detect.sitewide import Findings, SitewideChange
+from webmon.detect.pages import Change
 from webmon.diff.edits import Edit
 from webmon.diff.words import Span, Swap
 from webmon.errors import Damaged
 from webmon.noise.sifting import Noise
 from webmon.runtime.packing import pack, unpack
-from webmon.stories.story import Kind, Story
 
 Built = TypeVar("Built")
 
@@ -27,7 +24,6 @@ class Section(IntEnum):
     NEW = 1
     GONE = 2
     ERROR = 3
-    RESTLESS = 4  # only in the runs of format 0001: it had changed on nearly every run
     NONE = 5
 
 
@@ -123,7 +119,7 @@ class Run:
     counts: dict[str, int]
     notes: list[str]
     alerts: list[list[Any]]  # each as an Alert
-    news: int | None  # stories; None, like the next, for a run that has none of its own
+    news: int | None  # stories; None, like the next, for a run that has not ended by itself
     minor: int | None
 
 
@@ -151,16 +147,14 @@ class RunLine:
     baseline: bool
     counts: dict[str, int]
     unread: int
-    news: int | None  # stories; None, like the next, for a run that has none of its own
+    news: int | None  # stories; None, like the next, for a run that has not ended by itself
     minor: int | None
     lead: str | None  # the first news story's headline
 
     @property
     def weight(self) -> int:
         """How much happened."""
-        if self.baseline or self.news is not None:
-            return self.news or 0
-        return sum(self.counts.get(change, 0) for change in NEWS)
+        return self.news or 0
 
 
 @dataclass(slots=True)
@@ -188,7 +182,7 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
-def _plain_edits(edits: list[Edit]) -> list[dict[str, Any]]:
+def plain_edits(edits: list[Edit]) -> list[dict[str, Any]]:
     return [{name: value for name in Edit.__slots__ if (value := getattr(edit, name))} for edit in edits]
 
 
@@ -203,7 +197,7 @@ def _edits(plain: list[dict[str, Any]]) -> list[Edit]:
 def pack_detail(edits: list[Edit], noise: list[Noise]) -> bytes | None:
     if not edits and not noise:
         return None
-    return pack(json.dumps({"edits": _plain_edits(edits), "noise": [vars(each) for each in noise]}).encode())
+    return pack(json.dumps({"edits": plain_edits(edits), "noise": [vars(each) for each in noise]}).encode())
 
 
 def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
@@ -213,32 +207,11 @@ def unpack_detail(data: bytes | None) -> tuple[list[Edit], list[Noise]]:
     return _unpacked(data, lambda plain: (_edits(plain["edits"]), [Noise(**each) for each in plain["noise"]]), lost)
 
 
-def pack_story(story: Story) -> bytes:
-    return pack(json.dumps(vars(story) | {"edits": _plain_edits(story.edits)}).encode())
+def pack_edits(edits: list[Edit]) -> bytes:
+    return pack(json.dumps(plain_edits(edits)).encode())
 
 
-def unpack_story(data: bytes) -> Story:
-    def build(plain: Any) -> Story:
-        return Story(
-            **plain
-            | {
-                "kind": Kind(plain["kind"]),
-                "edits": _edits(plain["edits"]),
-                "look": plain.get("look") and Look(*plain["look"]),
-            }
-        )
-
-    return _unpacked(data, build, Story(Kind.SITEWIDE, "A story is damaged in the database; its pages' history has it"))
-
-
-def pack_findings(findings: Findings) -> bytes | None:
-    found = findings.sitewide
-    plain = [[_plain_edits(change.edits), change.urls, change.signatures] for change in found]
-    return pack(json.dumps(plain).encode()) if found else None
-
-
-def unpack_findings(data: bytes | None) -> Findings:
-    def build(plain: list[Any] | None) -> Findings:
-        return Findings([SitewideChange(_edits(edits), *rest) for edits, *rest in plain or ()])
-
-    return _unpacked(data, build, Findings())
+def unpack_edits(data: bytes) -> list[Edit]:
+    return _unpacked(
+        data, _edits, [Edit("", "(These edits are damaged in the database. Their pages' history has them.)")]
+    )

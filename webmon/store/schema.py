@@ -22,7 +22,7 @@ from sqlalchemy import (
     true,
 )
 
-REVISION = "0010"
+REVISION = "0011"
 
 metadata = MetaData()
 
@@ -92,9 +92,8 @@ runs = Table(
     Column("alerts", Expendable([]), nullable=False),
     Column("record_due", Boolean, nullable=False),  # its rupinfo record is not on disk yet
     Column("pruned", Boolean, nullable=False),  # kept only because a version comes from it
-    Column("sitewide", LargeBinary),  # the edits that many pages share
     Column("unread", Integer, nullable=False, index=True),  # news that the operator has not looked at
-    Column("news", Integer),  # stories; null, like the next, for a run that has none of its own
+    Column("news", Integer),  # stories; null, like the next, while it is running
     Column("minor", Integer),
     Column("lead", Text),  # the first news story's headline
     Column("indexed", Boolean, nullable=False, server_default=false(), index=True),  # for searches
@@ -185,7 +184,23 @@ stories = Table(
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),
     Column("number", Integer, primary_key=True),  # from 1, the news first
-    Column("data", LargeBinary, nullable=False),
+    Column("site_id", ForeignKey("sites.id"), nullable=False),
+    Column("at", Double, nullable=False),  # when its run began
+    *(Column(name, Text, nullable=False) for name in ("kind", "headline", "url", "old_url", "name", "why", "cause")),
+    Column("edits", LargeBinary, nullable=False),
+    Column("look", Expendable(None)),
+    Index("stories_by_site", "site_id", "at"),
+)
+
+# The other pages that show a story.
+story_pages = Table(
+    "story_pages",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("in_passing", Boolean, nullable=False),  # only its furniture does
 )
 
 # What a search looks in: each change's terms, in one row or several. Each backend adds its full-text index.

@@ -23,7 +23,6 @@ from webmon.stories.redesign import LEAST_PAGES, Design, with_unlike_lines_apart
 from webmon.stories.rules.design import parts_of_the_design
 from webmon.stories.site import PageChange, Pages
 from webmon.stories.story import Event, Kind
-from webmon.stories.template import can_be_laid_out
 from webmon.stories.wording import SHORT, Source, bare, is_quotation, length, linked_pages, plain, terms
 
 _MOST_SOURCES = 4  # pages that one line may quote
@@ -89,7 +88,7 @@ def shape_of(change: PageChange) -> str:
     assert change.new
     signer = Signer(change.url, change.new.title)
     signatures = (each for edit in change.edits for each in signer.signatures(edit))
-    return short_hash(*signatures) if can_be_laid_out(change.new) else change.url
+    return short_hash(*signatures) if change.new.can_be_laid_out else change.url
 
 
 class _Evidence:

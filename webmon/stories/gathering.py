@@ -23,7 +23,6 @@ from webmon.stories.parts import MOVES, ChangedPage, Part
 from webmon.stories.redesign import is_restyled, with_elements
 from webmon.stories.site import Layouts, PageChange, Pages
 from webmon.stories.story import Event, Kind
-from webmon.stories.template import can_be_laid_out
 from webmon.stories.wording import SHORT, bare, length, terms
 
 _WITNESSES = 5
@@ -68,7 +67,7 @@ class _Cutter:
         """In the same order. Those that workers have read, they also cut."""
         ahead: deque[tuple[PageChange, Future[ChangedPage] | None]] = deque()
         for change in map(pages.change, urls):
-            is_for_a_worker = isinstance(change.new, PackedDocument) and can_be_laid_out(change.new)
+            is_for_a_worker = isinstance(change.new, PackedDocument) and change.new.can_be_laid_out
             ahead.append((change, pool.submit(_Cutter.edited, change, shared=self) if is_for_a_worker else None))
             if len(ahead) > 8 * pool.size:
                 yield self._awaited(*ahead.popleft())

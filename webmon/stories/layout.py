@@ -15,7 +15,7 @@ from webmon.content.tree import Node, Tree
 from webmon.content.urls import origin_of
 from webmon.diff.entries import Entry, find_entries
 from webmon.stories.consent import Consent
-from webmon.stories.template import TITLE_PARTS, Template, can_be_laid_out
+from webmon.stories.template import TITLE_PARTS, Template
 from webmon.stories.wording import has_money, length, terms, unmarked
 
 _CORE = 0.85  # of a page's own words, which the element around its content holds
@@ -57,7 +57,7 @@ class Layout:
     ) -> None:
         """For a page that came or went, `without_it` is the template of the site when it was not there."""
         self.url, self.document, self._template, self._is_page = url, document, template, is_page
-        self.is_laid_out = can_be_laid_out(document)
+        self.is_laid_out = document.can_be_laid_out
         self._without_it = without_it
 
     @cached_property

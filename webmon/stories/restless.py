@@ -1,9 +1,14 @@
-"""Remembers the restless places: furniture that keeps coming and going, and links or pictures that keep changing."""
+"""Remembers the restless places.
 
-from collections.abc import Iterable, Mapping
+They are furniture that keeps coming and going, links or pictures that keep changing, and wordings served at random.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from webmon.detect.rechecking import Flicker
 from webmon.diff.edits import Edit
 from webmon.diff.places import short_hash
 from webmon.diff.words import swaps
@@ -16,6 +21,7 @@ AT_REST = "This place had kept changing, and has now come to rest otherwise than
 
 _WINDOW, _TOLD = 10, 3  # so many changes within so many runs are news
 _REST = 5  # runs with no change
+_AT_RANDOM = "at random "
 _MOST_PLACES, _LONGEST_LINE = 3_000, 500
 
 History = dict[str, list[Any]]  # by place: the fields of a _Place
@@ -51,6 +57,21 @@ class RestlessPlaces:
         if self._run not in place.runs:
             place.runs, place.now, place.url = [*place.runs[-_TOLD:], self._run], now, url
             place.told = now if is_told else place.told
+
+    def note_flickers(self, flickers: Collection[Flicker]) -> None:
+        """Each counts as a change of its place: on its page, or on all if two pages have shown it."""
+        edits = [(url, Edit(old, new)) for url, old, new in flickers]
+        pages = Counter(name for _, name in {(url, _name("", edit)) for url, edit in edits})
+        for url, edit in edits:
+            line = edit.old[:_LONGEST_LINE]
+            scope = _AT_RANDOM + url * (pages[_name("", edit)] == 1)
+            place = self._places.setdefault(_name(scope, edit), _Place([], line, line, url))
+            place.runs = place.runs if self._run in place.runs else [*place.runs[-_TOLD:], self._run]
+
+    def random_scope(self, url: str, edits: list[Edit]) -> str | None:
+        """The scope in which these edits have flickered, if they have."""
+        scopes = (_AT_RANDOM, _AT_RANDOM + url) if self._places else ()
+        return next((scope for scope in scopes if all(_name(scope, edit) in self._places for edit in edits)), None)
 
     def come_to_rest(self) -> list[Event]:
         """One for each page on which places have stayed, for some runs now, otherwise than they were last told."""

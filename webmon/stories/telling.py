@@ -1,9 +1,11 @@
 """Takes a run's changed pages through the steps that make stories of them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from webmon.content.urls import page_key
 from webmon.detect.pages import Change
+from webmon.detect.rechecking import Flicker
 from webmon.stories.audit import Account, audit, shape_of
 from webmon.stories.claims import Case, Rule
 from webmon.stories.context import in_context
@@ -30,6 +32,7 @@ PRECEDENCE: tuple[Rule, ...] = (
     copies.text_of_new_and_gone_pages,
     # What is no edit of its page's wording.
     minor.nothing_new_to_read,
+    furniture.wordings_at_random,
     minor.links_drawn_anew,
     listings.pagers,
     listings.counts,
@@ -65,16 +68,17 @@ PRECEDENCE: tuple[Rule, ...] = (
 )
 
 
-def tell(site: Site, restless: History, run_number: int) -> Told:
+def tell(site: Site, restless: History, run_number: int, flickers: Collection[Flicker] = ()) -> Told:
     places = RestlessPlaces(restless, run_number)
     stories, paired_anew = [], {}
     if site.changed:
         case = _case(site, places)
         case.decide(PRECEDENCE)
-        told_last = _note_places(case.before(furniture.restless_places))
+        told_last = _note_places(case)
         last = {case.echoed(part) or case.page_of[part].event for part in told_last}
         stories = [(each.event, _story(each, case, FROM_NOW_ON * (each.event in last))) for each in audit(case)]
         paired_anew = {page.url: page.paired_anew for page in case.edited if page.paired_anew is not None}
+    places.note_flickers(flickers)
     stories += ((event, story_of(event)) for event in places.come_to_rest())
     return Told(in_order(stories), paired_anew, places.history)
 
@@ -114,7 +118,11 @@ def _case(site: Site, places: RestlessPlaces) -> Case:
 
 def _note_places(case: Case) -> list[Part]:
     """Gives the parts that are news for the last time."""
-    found = [(scope, part, not case.places.is_restless(scope, part.edits)) for scope, part in furniture.unsteady(case)]
+    unsteady = (
+        *furniture.flickering(case.before(furniture.wordings_at_random)),
+        *furniture.unsteady(case.before(furniture.restless_places)),
+    )
+    found = [(scope, part, not case.places.is_restless(scope, part.edits)) for scope, part in unsteady]
     for scope, part, is_told in found:
         for edit in part.edits:
             case.places.note(scope, case.page_of[part].url, edit, is_told)

@@ -9,13 +9,7 @@ from webmon.content.document import Document
 from webmon.stories.wording import bare
 
 _SHARE = 1 / 3  # of the sample, on which a line must stand
-_MOST_LINES, _MOST_CHARACTERS = 8_000, 600_000
 TITLE_PARTS = re.compile(r"(?:^|\s+)(?:[|\-–—·•»/]|::)(?:\s+|$)")
-
-
-def can_be_laid_out(document: Document) -> bool:
-    """A longer page is not worth it, and counts as all its own."""
-    return document.extent[0] <= _MOST_LINES and document.extent[1] <= _MOST_CHARACTERS
 
 
 def _key(line: str) -> tuple[str, bool]:
@@ -26,7 +20,7 @@ def _key(line: str) -> tuple[str, bool]:
 
 class Template:
     def __init__(self, documents: Iterable[Document]) -> None:
-        distinct = {each.checksum: each for each in documents if not each.forward and can_be_laid_out(each)}
+        distinct = {each.checksum: each for each in documents if not each.forward and each.can_be_laid_out}
         self.size = len(distinct)
         self._pages = Counter(key for each in distinct.values() for key in set(map(_key, each.page_lines)))
         self._least = max(2, ceil(self.size * _SHARE))

@@ -311,7 +311,7 @@ def stories(services: Services, run_id: Id, number: PageNumber = 1) -> Json:
 
 @routes.get("/runs/{run_id}/entries")
 def entries(services: Services, run_id: Id, number: PageNumber = 1) -> Json:
-    """The pages with changes of their own, and the errors."""
+    """The pages that are new, changed or gone, each with all its edits, and the errors."""
     return _page(services.entries(found(services.history.run(run_id)), number), _entry)
 
 

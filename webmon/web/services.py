@@ -116,13 +116,9 @@ class AppServices:
         self.watches.make_due(site_id)
 
     def entries(self, run: Run, number: int) -> Paged[ChangeRecord]:
-        """One page of the run's entries, each with the edits that it does not share with many others."""
         if run.outcome == Outcome.RUNNING:
             return Paged([], 1, False)
-        findings, listed = self.history.findings(run.id), paged(partial(self.browsing.entries, run.id), number)
-        for record in listed.rows:
-            record.edits = findings.own_edits(record.url, record.title, record.edits)
-        return listed
+        return paged(partial(self.browsing.entries, run.id), number)
 
     def mute(self, run: Run, url: str, key: str, line: int | None = None) -> Mute:
         """Mutes the place of one edit of a changed page."""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import replace
+from functools import partial
 from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -45,18 +46,23 @@ def read_html(url: str, text: str, encoding: str, filters: Filters) -> Document:
             sorted({f"<{without_tracking(page)}>" for each in targets if (page := each.partition("#")[0])}),
             {},
         )
-    return replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
+    document = replace(outline, lines=filters.without_ignored_text(lines), headings=headings)
+    return document.place_by(partial(_places, parts, outline.title, filters))
+
+
+def _places(parts: list[str], title: str, filters: Filters) -> list[tuple[str, Place]]:
+    """The page's lines, each with its place. They come from the markup as it was tidied, which spares a second parse."""
+    from webmon.content.html.placing import placed_lines
+
+    placed = placed_lines(parts)
+    if placed and placed[0][0] == title and not filters.select:
+        placed[0] = title, Place(region=Region.TITLE)
+    return [(kept, place) for line, place in placed for kept in filters.without_ignored_text([line])]
 
 
 def html_places(url: str, text: str, encoding: str, filters: Filters) -> list[tuple[str, Place]]:
-    """The lines that `read_html` gives, each with its place."""
-    from webmon.content.html.placing import placed_lines
-
     outline, parts = _read_tree(text, url, encoding, filters)
-    placed = placed_lines(parts)
-    if placed and placed[0][0] == outline.title and not filters.select:
-        placed[0] = outline.title, Place(region=Region.TITLE)
-    return [(kept, place) for line, place in placed for kept in filters.without_ignored_text([line])]
+    return _places(parts, outline.title, filters)
 
 
 def as_shown(text: str) -> LexborHTMLParser:

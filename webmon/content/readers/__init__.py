@@ -88,11 +88,12 @@ def too_hard(error: Overrun) -> Unreadable:
 
 
 def read_and_pack(capture: Capture, filters: Filters) -> Document:
-    return packed_document(read_here(capture, filters))
+    return packed_document(read_here(capture, filters), with_places=True)
 
 
 def placed(document: Document, capture: Capture, filters: Filters) -> Document:
-    return document.place_by(partial(places, capture, filters))
+    """A document that has lost its places, as one that was packed has, finds them by parsing its page again."""
+    return document.place_by(partial(places, capture, filters)) if document.find_places is list else document
 
 
 def places(capture: Capture, filters: Filters) -> list[tuple[str, Place]]:
@@ -112,7 +113,7 @@ def within_limits(
 
 
 def read_here(capture: Capture, filters: Filters) -> Document:
-    """As `read`, but with no limit, and with no places."""
+    """As `read`, but with no limit."""
     try:
         return _read(capture, filters)
     except SlowPattern as error:

@@ -113,7 +113,7 @@ class Browsing:
     def entries(
         self, run_id: int, offset: int, limit: int, only: Literal["", "noise", "errors"] = ""
     ) -> list[ChangeRecord]:
-        """The pages that a run's JSON report lists, or those on which it set noise aside, or its errors."""
+        """A run's pages that are not unchanged, or those on which it set noise aside, or its errors."""
         listed = changes.c.section == Section.ERROR if only == "errors" else changes.c.section < Section.NONE
         chosen = changes.c.noisy if only == "noise" else listed
         query = select(changes).where(changes.c.run_id == run_id, chosen).order_by(changes.c.section, changes.c.url)

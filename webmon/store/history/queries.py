@@ -1,53 +1,39 @@
 """Reads what past runs stored."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, select, update
 
 from webmon.content.document import Capture
 from webmon.detect.memory import StoredResults
 from webmon.detect.pages import Change, State
-from webmon.detect.sitewide import Findings
 from webmon.errors import Damaged
 from webmon.store.database import Database
 from webmon.store.history.bodies import load_body, load_picture
 from webmon.store.history.readings import Readings, ValueChange
+from webmon.store.history.stories import load_stories
 from webmon.store.rows import (
     ChangeRecord,
     Outcome,
     PassedLink,
     Run,
     RunLine,
-    Section,
     Site,
     Version,
     unpack_detail,
-    unpack_findings,
     unpack_passed_over,
-    unpack_story,
 )
-from webmon.store.schema import changes, pages, runs, sites, stories, versions
+from webmon.store.schema import changes, pages, runs, sites, versions
 from webmon.store.sites import NOT_DELETED
 from webmon.stories.story import Story
 
 _RUNS = select(*((sites if each.name in ("start", "name") else runs).c[each.name] for each in fields(Run))).select_from(
     runs.join(sites)
 )
-_TOLD_SECTIONS = tuple(map(int, (Section.NEW, Section.CHANGED, Section.RESTLESS, Section.GONE)))
 _PUBLISHED = runs.c.outcome == Outcome.FINISHED
-_FINDINGS = select(runs.c.sitewide).where(runs.c.id == bindparam("run"))
 _SET_RUN = update(runs).where(runs.c.id == bindparam("run"))
-_STORIES = (
-    select(stories.c.data)
-    .where(
-        stories.c.run_id == bindparam("run"),
-        stories.c.number > bindparam("after"),
-        stories.c.number <= bindparam("last"),
-    )
-    .order_by(stories.c.number)
-)
 _RECORDS = (
     select(changes)
     .join(runs)
@@ -88,45 +74,14 @@ class History:
                 yield record_of_row(row, detail)
 
     def stories(self, run: Run | RunLine, offset: int = 0, limit: int | None = None) -> list[Story]:
-        """The news comes first. A run's number is never used again, nor are its stories told anew, so their ids last."""
-        found = enumerate(self._stories(run, offset, limit), offset + 1)
-        return [replace(story, id=f"{run.id}-{number}") for number, story in found]
-
-    def _stories(self, run: Run | RunLine, offset: int, limit: int | None) -> list[Story]:
-        if (run.baseline and not run.news) or run.outcome != Outcome.FINISHED or run.news == run.minor == 0:
+        """The news comes first."""
+        if not (count := (run.news or 0) + (run.minor or 0)):
             return []
-        if run.news is None:
-            return self._plain_stories(run.id, offset, limit)
-        wanted = {"run": run.id, "after": offset, "last": offset + (limit or run.news + (run.minor or 0))}
         with self._database.reading() as connection:
-            return list(map(unpack_story, connection.scalars(_STORIES, wanted)))
-
-    def _plain_stories(self, run_id: int, offset: int, limit: int | None) -> list[Story]:
-        """One for each page that has an edit of its own, and then the site-wide ones. Only those asked for are made."""
-        from webmon.stories.plain import page_story, sitewide_stories
-
-        findings, found = self.findings(run_id), list[Story]()
-        with self._database.reading() as connection:
-            for section in _TOLD_SECTIONS:
-                listed = changes.c.run_id == run_id, changes.c.section == section
-                wanted = select(changes).where(*listed).order_by(changes.c.url).offset(offset)
-                rows = connection.execute(wanted.limit(limit and limit - len(found))).all()
-                for each in (record_of_row(row, detail=True) for row in rows):
-                    found.append(page_story(each.url, each.change, each.title, each.edits, findings))
-                if len(found) == limit:
-                    return found
-                if offset:
-                    offset = (
-                        0 if rows else offset - connection.execute(select(func.count()).where(*listed)).scalar_one()
-                    )
-        return (found + sitewide_stories(findings)[offset:])[:limit]
+            return load_stories(connection, run.id, offset, offset + (limit or count))
 
     def value_changes(self, run: Run) -> list[ValueChange]:
         return Readings(self._database).of_run(run.site_id, run.id) if run.outcome == Outcome.FINISHED else []
-
-    def findings(self, run_id: int) -> Findings:
-        with self._database.reading() as connection:
-            return unpack_findings(connection.scalar(_FINDINGS, {"run": run_id}))
 
     def passed_over(self, site_id: int) -> list[PassedLink]:
         """The links that the site's last whole run did not follow, and why."""

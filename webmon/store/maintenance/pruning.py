@@ -10,7 +10,18 @@ from webmon.store.database import Database
 from webmon.store.history.bodies import drop_unused_bodies
 from webmon.store.people.untold import awaits_a_summary
 from webmon.store.rows import Delivered, Outcome
-from webmon.store.schema import changes, deliveries, hosts, passages, readings, runs, sites, stories, versions
+from webmon.store.schema import (
+    changes,
+    deliveries,
+    hosts,
+    passages,
+    readings,
+    runs,
+    sites,
+    stories,
+    story_pages,
+    versions,
+)
 
 
 @dataclass
@@ -67,7 +78,7 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
     its_changes = changes.c.run_id.in_(old)
     connection.execute(delete(changes).where(its_changes, (changes.c.change != Change.GONE) | is_replaced(changes)))
     connection.execute(update(changes).where(its_changes).values(detail=None))
-    for table in (stories, passages):
+    for table in (stories, story_pages, passages):
         connection.execute(delete(table).where(table.c.run_id.in_(old)))
     # A version goes only if the run that replaced it is old too, so every change that is kept has both sides.
     replaced = delete(versions).where(versions.c.site_id == site_id, is_replaced(versions))
@@ -79,7 +90,7 @@ def _prune_site(connection: Connection, site_id: int, before: float, pruned: Pru
     connection.execute(
         delete(readings).where(readings.c.site_id == site_id, outdated, readings.c.run_id.not_in(undelivered))
     )
-    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True, sitewide=None, lead=None))
+    connection.execute(runs.update().where(runs.c.id.in_(old)).values(pruned=True, lead=None))
     unneeded = (~exists().where(table.c.run_id == runs.c.id) for table in (versions, changes))
     connection.execute(delete(runs).where(ours, runs.c.pruned, *unneeded))
     drop_unused_bodies(connection, site_id)

@@ -5,12 +5,9 @@ from collections import Counter
 from dataclasses import replace
 
 from webmon.content.document import Document
-from webmon.detect.held import Held
 from webmon.detect.memory import NO_MEMORY, Moment, PageMemory
 from webmon.detect.pages import NEWS, Change, Page, PageState, Sample, State, Verdict, Visit, pack_leads
 from webmon.detect.reading import PageReader
-from webmon.detect.sitewide import Findings, fold
-from webmon.diff.edits import Edit
 from webmon.store.rows import UNLINKED, Alert, ChangeRecord
 from webmon.store.runs.announcing import TOLD_AFTER
 from webmon.store.runs.staging import Staging
@@ -28,7 +25,7 @@ class Recorder:
         self._reading_key = reader.key
         self._keeps_every_body = keeps_every_body
         self._retired: list[str] = []
-        self._changed = Held[tuple[str, list[Edit]]](staging.lock.database.home)
+        self.has_seen_false_validators = False
         self.changed_pages: set[str] = set()  # and new and gone ones, but not in the baseline
         self.alerts: list[Alert] = []
         self.awaited: tuple[str, Document] | None = None  # the start page, which earlier runs did not find
@@ -38,6 +35,7 @@ class Recorder:
         visit, sample = page.visit, page.sample
         self._note_alerts(visit, verdict)
         self.alerts += self._values.record(visit, verdict)
+        self.has_seen_false_validators |= _kept_its_validator(visit.stored, verdict)
         state = self._stage_state(visit, verdict)
         self.counts[verdict.change] += 1
         if self._staging.is_awaited and visit.is_start and verdict.sample.document and not verdict.sample.forward:
@@ -46,8 +44,6 @@ class Recorder:
             title = state.title if state else ""
             if verdict.change in NEWS and not self._staging.baseline:
                 self.changed_pages.add(visit.url)
-            if verdict.change == Change.CHANGED and verdict.edits:
-                self._changed[visit.url] = title, verdict.edits
             self._staging.stage_change(
                 ChangeRecord(
                     visit.url,
@@ -63,13 +59,6 @@ class Recorder:
 
     def show_progress(self, held: int = 0) -> None:
         self._staging.show_progress(self.counts, held)
-
-    def folded(self) -> tuple[Findings, set[str]]:
-        """The edits that many pages share, and the pages that have no other."""
-        return fold(self._changed)
-
-    def close(self) -> None:
-        self._changed.close()
 
     def _note_alerts(self, visit: Visit, verdict: Verdict) -> None:
         """What used to work is told of after two failures in a row, and again when it recovers."""
@@ -117,11 +106,14 @@ class Recorder:
         return self._values.unmatched
 
     def notes(self) -> list[str]:
+        notes = self._values.notes()
+        if self.has_seen_false_validators and not self._staging.memory.has_false_validators:
+            notes = [*notes, "A page changed while the server called it unmodified, so every page is now read in full."]
         if not self._retired:
-            return self._values.notes()
+            return notes
         more = f" and {len(self._retired) - _NAMED:,} more" if len(self._retired) > _NAMED else ""
         named = ", ".join(self._retired[:_NAMED])
-        return [*self._values.notes(), f"Retired after {self._unlinked_days} days with no link to them: {named}{more}"]
+        return [*notes, f"Retired after {self._unlinked_days} days with no link to them: {named}{more}"]
 
     def _stage_state(self, visit: Visit, verdict: Verdict) -> PageState | None:
         """Writes nothing for a page of which nothing new is known."""
@@ -194,6 +186,16 @@ class Recorder:
             if sample.prepared and sample.prepared.stored
             else ""
         )
+
+
+def _kept_its_validator(known: PageState | None, verdict: Verdict) -> bool:
+    """Whether a 304 would have hidden this edit."""
+    sample = verdict.sample
+    if not (known and sample.capture and sample.capture.digest != known.digest and (known.etag or known.last_modified)):
+        return False
+    return (sample.etag, sample.last_modified) == (known.etag, known.last_modified) and any(
+        not edit.is_field for edit in verdict.edits
+    )
 
 
 def _is_as_it_was(known: PageState, visit: Visit, verdict: Verdict) -> bool:

@@ -10,25 +10,24 @@ from sqlalchemy import Connection, Integer, Table, bindparam, delete, insert, se
 from webmon.content.document import Capture
 from webmon.detect.memory import PageMemory, SiteMemory, StoredResults
 from webmon.detect.pages import NEWS, Change, PageState, State
-from webmon.detect.sitewide import Findings
+from webmon.diff.edits import Edit
 from webmon.diff.spots import Spot
 from webmon.errors import Damaged, WebmonError
 from webmon.runtime.packing import pack, unpack
 from webmon.store.history.bodies import document_digest, drop_unused_bodies, load_body, load_document, load_picture
 from webmon.store.history.mutes import move_mutes
 from webmon.store.history.readings import ValueChange
+from webmon.store.history.stories import keep_stories
 from webmon.store.rows import (
     Alert,
     ChangeRecord,
     Outcome,
     PassedLink,
-    Section,
     Site,
     pack_detail,
-    pack_findings,
     pack_passed_over,
-    pack_story,
     storable,
+    unpack_detail,
     unpack_passed_over,
 )
 from webmon.store.runs.announcing import Standing, announce
@@ -37,7 +36,7 @@ from webmon.store.runs.damage import Damage
 from webmon.store.runs.failed_runs import after_a_failure, discard, end_dead_run, keep
 from webmon.store.runs.referrers import note_referrers
 from webmon.store.runs.site_lock import SiteLock
-from webmon.store.schema import bodies, changes, pages, readings, runs, sites, staged_pages, stories, versions
+from webmon.store.schema import bodies, changes, pages, readings, runs, sites, staged_pages, versions
 from webmon.store.watches.hints import drop_hints
 from webmon.store.watches.queries import Plan, reschedule, watch_of
 from webmon.stories.story import Story
@@ -63,7 +62,9 @@ _WAS_MISSING = (
 )
 _BEGIN = insert(runs).returning(runs.c.id)
 _SET_OWN_RUN = update(runs).where(runs.c.id == _RUN, runs.c.outcome == Outcome.RUNNING)
-_SET_CHANGE = update(changes).where(changes.c.run_id == _RUN, changes.c.url == bindparam("page"))
+_STAGED_NEWS = select(*changes.c["url", "change", "title", "detail"]).where(
+    changes.c.run_id == _RUN, changes.c.change.in_(NEWS)
+)
 _WATCHED = select(pages.c.url, pages.c.depth).where(
     pages.c.site_id == _SITE, pages.c.state.in_([State.LIVE, State.ALIAS])
 )
@@ -90,9 +91,7 @@ class Ending:
     notes: list[str]  # unless it finished, the first says why not
     memory: SiteMemory = field(default_factory=SiteMemory)
     alerts: list[Alert] = field(default_factory=list)
-    findings: Findings = field(default_factory=Findings)
-    folded: set[str] = field(default_factory=set)  # the pages whose edits are all among the findings
-    stories: list[Story] | None = field(default_factory=list)  # with None, each entry is a story
+    stories: list[Story] = field(default_factory=list)
     next_due: Callable[[Plan], float] | None = None  # for a run on the watch's schedule
     troubles: dict[str, str] = field(default_factory=dict)  # by subject
     mutes: Mapping[int, Spot] = field(default_factory=dict)  # by id: where those that have moved now are
@@ -108,9 +107,7 @@ class Ending:
 
     @property
     def news(self) -> int:
-        if self.stories is not None:
-            return sum(not story.minor for story in self.stories)
-        return sum(self.counts.get(change, 0) for change in NEWS) + len(self.findings.sitewide) - len(self.folded)
+        return sum(not story.minor for story in self.stories)
 
 
 class Staging:
@@ -251,6 +248,14 @@ class Staging:
         self._bytes += len(detail or b"")
         self._stage(changes, {"run_id": self.run_id, "detail": detail, **row})
 
+    def staged_news(self) -> list[tuple[str, str, str, list[Edit]]]:
+        """The address, change, title and edits of each page that is new, changed or gone."""
+        with self._database.writing() as connection:
+            self._update_run(connection, ended_at=None)
+            self._flush(connection)
+            rows = connection.execute(_STAGED_NEWS, {"run": self.run_id})
+            return [(url, change, title, unpack_detail(detail)[0]) for url, change, title, detail in rows]
+
     def stage_reading(self, change: ValueChange) -> None:
         self._stage(readings, change.as_row(self.site.id))
 
@@ -299,13 +304,8 @@ class Staging:
         of_pages = [*self.acted, *ending.alerts, *self._damage.alerts] if finished else ending.alerts
         self.alerts = alerts = standing.alerts(self.standing.to_tell()) + of_pages
         result = {"outcome": ending.outcome, "counts": ending.counts, "notes": ending.notes, "alerts": alerts}
-        shown: dict[str, Any] = {
-            "sitewide": pack_findings(ending.findings),
-            "unread": 0 if self.baseline and not ending.stories else ending.news,
-        }
-        if ending.stories is not None:
-            lead = storable(ending.stories[0].headline) if ending.news else None
-            shown |= {"news": ending.news, "minor": len(ending.stories) - ending.news, "lead": lead}
+        lead = storable(ending.stories[0].headline) if ending.news else None
+        shown = {"unread": ending.news, "news": ending.news, "minor": len(ending.stories) - ending.news, "lead": lead}
         with self._database.writing() as connection:
             self._update_run(
                 connection,
@@ -342,13 +342,7 @@ class Staging:
 
     def _publish(self, connection: Connection, ending: Ending) -> None:
         self._flush(connection)
-        if folded := [{"run": self.run_id, "page": url, "section": int(Section.NONE)} for url in ending.folded]:
-            connection.execute(_SET_CHANGE, folded)
-        if ending.stories:
-            told = enumerate(map(pack_story, ending.stories), 1)
-            connection.execute(
-                insert(stories), [{"run_id": self.run_id, "number": at, "data": data} for at, data in told]
-            )
+        keep_stories(connection, self.site.id, self.run_id, self.started_at, ending.stories)
         for statement in _PUBLISH if self._has_pages else ():
             connection.execute(statement, self._ours)
         if not ending.partial:

@@ -55,9 +55,7 @@ def menu_items(case: Case) -> Iterator[Claim]:
 
 def _items(parts: list[Part]) -> list[Part]:
     """Those of a page's parts that are a link alone in a menu. One that keeps its label and leads elsewhere is none."""
-    items = [
-        part for part in parts if part.is_menu_item and not part.is_content and not any(map(_is_reworded, part.edits))
-    ]
+    items = [part for part in parts if part.is_menu_item and not part.is_content and not _is_reworded(part)]
     came, went = ({label for part in items for label in _labels(side(part))} for side in (_added, _removed))
     return [
         part
@@ -66,9 +64,15 @@ def _items(parts: list[Part]) -> list[Part]:
     ]
 
 
-def _is_reworded(edit: Edit) -> bool:
-    """A link may be renamed. A new figure in it, or new words in a line with no link, is an edit like any other."""
-    return has_a_new_figure(edit) or (edit.is_pair and bool(edit.swaps) and "<" not in edit.new)
+def _is_reworded(part: Part) -> bool:
+    """A link may be renamed. A new figure in it, new words in a line with no link, or a move under another heading is more."""
+    unlinked = (edit for edit in part.edits if not part.is_a_link and "<" not in edit.new)
+    is_moved = part.is_under_another_heading and not part.is_in_a_menu
+    return (
+        is_moved
+        or any(map(has_a_new_figure, part.edits))
+        or any(edit.swaps and bare(edit.old) != edit.new for edit in unlinked)
+    )
 
 
 def _labels(lines: list[str]) -> set[str]:
@@ -88,7 +92,7 @@ def _is_the_same_link(part: Part, items: list[Part]) -> bool:
     """As where it passed to another menu."""
 
     def stands_among(line: str, others: list[str]) -> bool:
-        alike = [other for other in others if bare(other) == bare(line)]
+        alike = [other for other in others if bare(other) == bare(line) and "<" in line and "<" in other]
         return not alike or any(leads_to_the_same(Edit(other, line)) for other in alike)
 
     came, went = ([line for each in items[:200] for line in side(each)] for side in (_added, _removed))
@@ -99,6 +103,18 @@ def _is_the_same_link(part: Part, items: list[Part]) -> bool:
 
 def restless_places(case: Case) -> Iterator[Claim]:
     return (Claim(part, why=RESTLESS) for scope, part in unsteady(case) if case.places.is_restless(scope, part.edits))
+
+
+def wordings_at_random(case: Case) -> Iterator[Claim]:
+    return (Claim(part, why=RESTLESS) for scope, part in flickering(case) if case.places.is_restless(scope, part.edits))
+
+
+def flickering(case: Case) -> Iterator[tuple[str, Part]]:
+    """The parts that asking again has taken back in earlier runs."""
+    parts = (
+        (page, part) for page in _unpicked(case) for part in case.open_parts(page) if part.region is not Region.FIELD
+    )
+    return ((scope, part) for page, part in parts if (scope := case.places.random_scope(page.url, part.edits)))
 
 
 def unsteady(case: Case) -> Iterator[tuple[str, Part]]:

@@ -25,7 +25,7 @@ _OF_AN_UPDATE = re.compile(
 _ANNOUNCES = re.compile(
     r"latest|current|newest|stable|download|available|neueste|aktuelle|dernière v|última v|最新", re.IGNORECASE
 )
-_COPYRIGHT = re.compile(r"©|\(c\)|copyright", re.IGNORECASE)
+_COPYRIGHT = re.compile(r"©|\(c\)|copyright|\b(inc|ltd|llc|gmbh)\W+20\d\d$", re.IGNORECASE)
 _YEAR = re.compile(r"20\d\d")
 _A_PARTICLE = 3  # letters, as in "on" and "UTC"
 _MOST_BARE = 3  # words beside a version
