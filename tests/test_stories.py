@@ -52,6 +52,18 @@ MINOR = {
         ("Visits", "Come and see"),
         furniture.MENU_ITEM,
     ),
+    "a page of its own": (
+        "menu",
+        f"<nav>{MENU.replace('/work', '@')}</nav>",
+        ("/visit#work", "/work"),
+        furniture.MENU_ITEM,
+    ),
+    "a long list with no markup": (
+        "end",
+        "<div><ul>" + "".join(f'<li><a href="/guide/{each}">{each}</a>' for each in "abcdefghijkl") + "@</ul></div>",
+        ("", '<li><a href="/guide/m">More</a>'),
+        furniture.MENU_ITEM,
+    ),
     "pixel": ("end", "@", ("", '<img src="https://ads.test/p?id=1">'), minor.NO_WORDS),
     "unnamed notice": ("end", "@", ("", NOTICE), minor.CONSENT),
     "notice with links": (
@@ -82,6 +94,18 @@ NEWS = {
     "other logo": ("head", '<img alt="Logo" src="/@.svg">', ("summer", "winter"), "sitewide"),
     "another payee": ("foot", '<p><a href="https://@.test/">Pay your bill</a></p>', ("one", "two"), "sitewide"),
     "a menu's link": ("menu", MENU.replace("/work", "https://@.test/"), ("jobs", "agency"), "sitewide"),
+    "a short list with no markup": (
+        "end",
+        '<div><p>Stockists</p><ul><li><a href="/york">York</a><li><a href="/hull">Hull</a>@</ul></div>',
+        ('<li><a href="/ripon">Ripon</a>', ""),
+        "sitewide",
+    ),
+    "an address on a map": (
+        "foot",
+        '<ul><li><a href="https://maps.test/@">4 @ Lane, Otley</a><li><a href="/work">Jobs</a></ul>',
+        ("Mill", "Dock"),
+        "sitewide",
+    ),
     "a banner that is a link": ("head", "@", ("", '<p><a href="https://a.test/">Shut for frost</a></p>'), "sitewide"),
     "an icon's link": (
         "foot",
@@ -180,6 +204,7 @@ def test_news(frame, name):
         ("/_next/image?url=%2Ftree.png&w=640", "/_next/image?url=%2Ftree.png&w=828", True),
         ("/v1699/w_300,h_200/tree.png", "/v1701/w_600,h_400/tree.png", True),
         ("/terms.pdf", "https://files.test/terms.pdf", True),
+        ("/art/logo.webp", "/static/media/logo.737626f1.webp", True),
         ("/terms.pdf?v=2", "/terms.pdf?v=3", False),
         ("/media/5a1b2c3d4e5f6a7b/fees.pdf", "/media/6f2e3d4c5b6a7f8e/fees.pdf", False),
         (

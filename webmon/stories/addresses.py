@@ -108,6 +108,8 @@ def _is_same_file(old: str, new: str) -> bool:
     stems = [_SIZE.sub("", _IMAGE.sub("", name)) for name in (old_name, new_name)]
     if stems[0] != stems[1] and len({_BUILD_HASH.sub("", stem) for stem in stems if _IMAGE.search(old_name)}) != 1:
         return False
+    if _IMAGE.search(old_name) and [bool(_BUILD_HASH.search(stem)) for stem in stems].count(True) == 1:
+        return True  # a bundler has taken it in, or let it go
     was, now = (
         [each for each in folders if each and not (_IMAGE.search(old_name) and _TECHNICAL_FOLDER.fullmatch(each))]
         for folders in (old_folders, new_folders)

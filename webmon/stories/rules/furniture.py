@@ -1,8 +1,9 @@
 """Claims as minor what furniture does that no event explains: its menus change, and its blocks come and go."""
 
+import re
 from collections.abc import Iterator
 
-from webmon.content.blocks import Region
+from webmon.content.blocks import Block, Region
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.stories.claims import Case, Claim
@@ -89,15 +90,27 @@ def _removed(part: Part) -> list[str]:
 
 
 def _is_the_same_link(part: Part, items: list[Part]) -> bool:
-    """As where it passed to another menu."""
+    """As where it passed to another menu, or where the site has given its subject a page of its own."""
 
     def stands_among(line: str, others: list[str]) -> bool:
         alike = [other for other in others if bare(other) == bare(line) and "<" in line and "<" in other]
-        return not alike or any(leads_to_the_same(Edit(other, line)) for other in alike)
+        return not alike or any(
+            leads_to_the_same(Edit(other, line)) or _is_spelt_out(line if line in came else other) for other in alike
+        )
 
     came, went = ([line for each in items[:200] for line in side(each)] for side in (_added, _removed))
     return all(stands_among(line, went) for line in _added(part)) and all(
         stands_among(line, came) for line in _removed(part)
+    )
+
+
+def _is_spelt_out(line: str) -> bool:
+    """Whether a link leads to a page of the site whose whole address is in its label, as "Careers" to /careers."""
+    paths = Block(line).links
+    return (
+        len(paths) == 1
+        and paths[0].startswith("/")
+        and set() < set(re.findall(r"[^\W_]+", paths[0].casefold())) <= set(terms(line))
     )
 
 
