@@ -384,6 +384,19 @@ def test_two_wordings_served_at_random_are_minor_once_known_and_news_once_one_st
     assert [has_news(number, lambda: wordings[0]) for number in range(15, 22)] == [False] * 5 + [True, False]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        {0: "It is 09 Mar 2026, 10:17", 3: "It is 12 Mar 2026, 10:17", 7: "It is 16 Mar 2026, 10:17"},
+        {0: "Updated today", 1: "Updated yesterday", 3: "Updated this week", 9: "Updated over a week ago"},
+    ],
+)
+def test_words_that_follow_the_clock(site, webmon, lines):
+    monday = datetime(2026, 3, 9, 10, 17, 20, tzinfo=UTC).timestamp()
+    runs = [visit(site, webmon, {"day": lambda a, v: lines[v]}, day, monday + day * DAY).remarks for day in lines]
+    assert runs[1:] == [{}] * (len(lines) - 1)
+
+
 def test_what_select_picks_is_never_noise(site, webmon):
     site.pages["/"] = lambda asked: page(f"<b id=rate>{asked.count}</b>")
     webmon.crawl(site.url(), select="#rate")

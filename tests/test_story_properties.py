@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections import Counter
 
 import pytest
 from made_site import MadeSite
-from told import news, shown, stories
+from told import Redirect, TwoStates, news, shown, stories
+
+from webmon.content.filters import Filters
 
 SEEDS = range(int(os.environ.get("STORY_SEEDS", "120")))
 
@@ -80,8 +83,10 @@ def test_an_event_and_an_unrelated_edit_are_two_stories(seed):
 class FewWords(MadeSite):
     """Whatever is written on one page, other pages have its words too."""
 
+    WORDS = ("red", "old", "pear", "tree", "sold", "not", "now", "the", "our", "wall")
+
     def words(self, count):
-        return " ".join(self.chance.choices("red old pear tree sold not now the our wall".split(), k=count))
+        return " ".join(self.chance.choices(self.WORDS, k=count))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -99,6 +104,55 @@ def test_an_edit_is_shown_though_all_its_words_stand_in_the_event_too(seed):
         site.notes[path] = f"<p>{(planted := site.words(8))}</p>"
         new = site.pages()
     assert planted in shown(stories(old, new))
+
+
+def pieces(line):
+    """The words of each link's label, each cell and each date."""
+    return [
+        said
+        for piece in re.split(r"<[^<>]*>| \| | (?=\d{4}-)", line)
+        if (said := " ".join(re.findall(r"\w+", piece.lower())))
+    ]
+
+
+def has_evidence(line, counterparts, sources, site_lines):
+    """It stood elsewhere on the site; or only a link or a count is another; or each piece is quoted, or was there before."""
+    shape = re.sub(r"<[^<>]*>|\(\d+\)", "", line)
+    if line in site_lines or any(re.sub(r"<[^<>]*>|\(\d+\)", "", other) == shape for other in counterparts):
+        return True
+    labels = {word for each in site_lines for piece in pieces(each) for word in piece.split() if len(piece.split()) < 4}
+    quoted = (
+        " ".join(word for word in piece.split() if word not in labels - set(FewWords.WORDS)) for piece in pieces(line)
+    )
+    return all(any(piece in source for source in sources) for piece in quoted)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_changed_word_is_in_a_story_or_has_evidence(seed):
+    site = FewWords(seed)
+    old = site.pages()
+    site.chance.choice([publish, delete, edit, retitle, refile, move])(site, site.chance.choice(site.posts))
+    new = site.pages()
+    for path in site.chance.sample(sorted(each for each in new if not isinstance(new[each], Redirect)), 4):
+        at = site.chance.choice(
+            [*re.finditer(rf"(?<=[> ])({'|'.join(FewWords.WORDS)}) (?![^<]*>)", new[path])] or [None]
+        )
+        new[path] = f"{new[path][: at.end()]}{site.words(1)} {new[path][at.end() :]}" if at else new[path]
+    states, told = TwoStates(old, new, Filters()), stories(old, new)
+    printed = {line for story in told for each in story.edits for line in f"{each.old}\n{each.new}".split("\n")}
+    changes = [
+        change for change in map(states.change, states.changed) if change.old and change.new and not change.new.forward
+    ]
+    posts = [states.change(url) for url in states.changed | states.watched if "/post/" in url or "/read/" in url]
+    for side, other in (("new", "old"), ("old", "new")):
+        texts = (getattr(post, side) for post in posts)
+        sources = [" ".join(piece for line in text.lines for piece in pieces(line)) for text in texts if text]
+        documents = (getattr(states.change(url), other) for url in states.changed | states.watched)
+        site_lines = {line for document in documents if document for line in document.lines}
+        for change in changes:
+            mine, theirs = (Counter(getattr(change, each).lines) for each in (side, other))
+            unexplained = [line for line in mine - theirs if line not in printed]
+            assert [line for line in unexplained if not has_evidence(line, theirs - mine, sources, site_lines)] == []
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

@@ -62,7 +62,8 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
     for was, now in product(old_ages, _ages(new, vocabulary, stamped)):
         same_kind = (was.language, was.past) == (now.language, now.past) and (was.past or was.numbered)
         fits = was.least + visits.elapsed < now.most and now.least < was.most + visits.elapsed
-        if not (same_kind and fits and now.seconds >= was.seconds):
+        is_vaguer = now.unit > was.unit and not now.numbered  # "yesterday" is "this week" too
+        if not (same_kind and fits and (now.seconds >= was.seconds or is_vaguer)):
             continue
         marks.append(Mark(Swap(was.span, now.span), REASON, _doubt(was, now, new, visits)))
     return marks + _turned_into_dates(old, new, old_ages, visits, vocabulary)
@@ -75,7 +76,8 @@ def _doubt(was: _Age, now: _Age, line: str, visits: Visits) -> Doubt:
     if was.stamped or _stands_alone(line, now.span) or _TIME_FOLLOWS.match(line, now.span.end):
         return Doubt.NONE
     # In a sentence, "this week" to "last week", or "10 years ago" to "11 years ago", may have been typed.
-    vague = not (was.numbered or now.numbered) and was.seconds == 0
+    is_a_sentence = len(prose(line[: now.span.start] + line[now.span.end :])) > 2
+    vague = is_a_sentence and not (was.numbered or now.numbered) and 0 in (was.seconds, now.seconds)
     sudden = was.unit == SECONDS["year"] and not close and len(prose(line[: now.span.start].rpartition("|")[2])) > 2
     return Doubt.LENGTH if vague or sudden else Doubt.NONE
 

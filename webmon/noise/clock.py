@@ -42,6 +42,7 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
     for old_day, new_day in sorted({_days(visits, zone) for zone in _ZONES}):
         old_spans = old_dates.spelling(old_day)
         for was, now in zip(old_spans, new_dates.spelling(new_day) if old_spans else (), strict=False):
+            was, now = _less_a_shared_word(old, was, new, now), _less_a_shared_word(new, now, old, was)
             swap, by_chance = Swap(was, now), (new_day - old_day).days <= 1 or is_two_numbers(now.of(new))
             doubt = Doubt.WRITTEN_DATE if _is_in_a_sentence(new, now) else Doubt.DATE if by_chance else Doubt.NONE
             for clock in clocks:
@@ -58,6 +59,14 @@ def _find(old: str, new: str, evidence: Evidence) -> list[Mark]:
             Mark(swap, REASON, Doubt.TIME, zones[0]) if then.is_round and shown.is_round else Mark(swap, REASON)
         )
     return marks
+
+
+def _less_a_shared_word(line: str, span: Span, other: str, others: Span) -> Span:
+    """A word such as "is" may be one day's name in some language, and yet stands beside the other date too."""
+    first, last = span.of(line).partition(" ")[0], span.of(line).rpartition(" ")[2]
+    start = span.start + (len(first) + 1) * (first.isalpha() and other[: others.start].endswith(f"{first} "))
+    end = span.end - (len(last) + 1) * (last.isalpha() and other[others.end :].split()[:1] == [last])
+    return Span(start, end)
 
 
 def _is_in_a_sentence(line: str, date: Span) -> bool:

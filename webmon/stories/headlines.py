@@ -128,7 +128,7 @@ def in_a_line(edit: Edit) -> str:
     sides = edit.old, edit.new
     if edit.swaps and max(map(len, sides)) > 2 * _QUOTED:
         spans = (Span(first.start, last.end) for first, last in zip(edit.swaps[0], edit.swaps[-1], strict=True))
-        sides = _widened(edit.old, next(spans)), _widened(edit.new, next(spans))
+        sides = _widened(edit.old, next(spans), edit.new, next(spans))
     return "“{}” is now “{}”".format(*(_cut(side, 140) for side in sides))
 
 
@@ -224,7 +224,7 @@ def _in_words(edit: Edit, with_context: bool = True) -> str:
             f"{before.rstrip()} {after.lstrip()}" if " " in before + after else before + after,
         )
         return f"{_quoted(shorter if line is new else longer)} is now {_quoted(longer if line is new else shorter)}"
-    return f"{_quoted(_widened(old, was))} is now {_quoted(_widened(new, now))}"
+    return " is now ".join(map(_quoted, _widened(old, was, new, now)))
 
 
 def _around(line: str, span: Span) -> tuple[str, str]:
@@ -233,12 +233,14 @@ def _around(line: str, span: Span) -> tuple[str, str]:
     return before[0].lstrip(" ,.;:") if before else "", after[0].rstrip(" ,.;:") if after else ""
 
 
-def _widened(line: str, span: Span) -> str:
-    """A long change needs no other words, and a number only those that follow it."""
-    if span.end - span.start > _QUOTED // 2:
-        return span.of(line)
-    before, after = _around(line, span)
-    return (before.rpartition(" ")[2] if has_digit(span.of(line)) and " " in after else before) + span.of(line) + after
+def _widened(old: str, was: Span, new: str, now: Span) -> tuple[str, str]:
+    """With the same words around both sides. A long change needs none, and a number only those that follow it."""
+    before, after = _around(new, now)
+    if max(len(was.of(old)), len(now.of(new))) > _QUOTED // 2 and was.of(old) and now.of(new):
+        before = after = ""
+    elif has_digit(now.of(new)) and " " in after:
+        before = before.rpartition(" ")[2]
+    return old[max(0, was.start - len(before)) : was.end + len(after)], before + now.of(new) + after
 
 
 def _quoted(text: str) -> str:

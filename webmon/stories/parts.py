@@ -14,8 +14,9 @@ from webmon.diff.words import swaps, words
 from webmon.stories.layout import Zone
 from webmon.stories.paging import first_page
 from webmon.stories.story import Event, Kind
-from webmon.stories.wording import bare
+from webmon.stories.wording import TIME, bare, has_money, is_of_a_time, length, terms
 
+_LEAST_IN_A_ROW, _MOST_BY_A_LINK = 4, 6  # links, and words
 MOVES = (Way.JOINED, Way.LEFT, Way.SORTED)
 OPPOSITE = {Way.JOINED: Way.LEFT, Way.LEFT: Way.JOINED}
 
@@ -98,6 +99,18 @@ class Part:
         return self.removed + self.added
 
     @cached_property
+    def is_a_row(self) -> bool:
+        """Of a table, or of a log, which has a time or many links in each."""
+        line = self.lead if self.way in OPPOSITE else self.lines[-1]
+        is_dense = _LEAST_IN_A_ROW <= line.count("<") >= length([line]) / _MOST_BY_A_LINK
+        return "<" in line and (" | " in line or is_dense or TIME.match(line) is not None) and not has_money(line)
+
+    @cached_property
+    def changed_terms(self) -> set[str]:
+        sides = [(Counter(terms(edit.old)), Counter(terms(edit.new))) for edit in self.edits]
+        return {term for was, now in sides for term in (was - now) + (now - was)}
+
+    @cached_property
     def key(self) -> tuple[str, ...]:
         """Equal for the same edit on another page, whose links and other words may differ."""
         return tuple(each for edit in self.edits for each in _edit_key(edit))
@@ -175,11 +188,16 @@ class ChangedPage:
         """Whether entries are most of what it says. A page's own byline or list of tags may pass for one entry."""
         return self.listed_pages > 1 and 2 * self.listed_words.total() >= self.own_words
 
+    def words_of_its_own(self, part: Part, known: Container[str] = ()) -> list[str]:
+        """Those that changed, less figures, single letters, words for times, and the labels of its listings."""
+        changed = (term for term in part.changed_terms if len(term) > 1 or not term.isascii())
+        return [term for term in changed if not (term in known or term in self.labels or is_of_a_time(term))]
+
     @cached_property
     def leaves(self) -> list[Part]:
         """Its parts, with a line of links taken link by link."""
         return [leaf for part in self.parts for leaf in part.links or [part]]
 
-    @property
+    @cached_property
     def entries(self) -> list[Part]:
         return [leaf for leaf in self.leaves if leaf.entry]

@@ -16,7 +16,7 @@ from webmon.stories.parts import ChangedPage, Part
 from webmon.stories.ranking import in_order
 from webmon.stories.redesign import Design, with_unlike_lines_apart
 from webmon.stories.restless import FROM_NOW_ON, History, RestlessPlaces
-from webmon.stories.rules import copies, design, echoes, furniture, listings, minor, sitewide
+from webmon.stories.rules import copies, design, echoes, furniture, labels, listings, minor, rows, sitewide
 from webmon.stories.site import Pages, Site
 from webmon.stories.story import Event, Kind, Story, Told
 
@@ -44,14 +44,16 @@ PRECEDENCE: tuple[Rule, ...] = (
     copies.copies_of_edits,
     sitewide.same_edit_in_the_content,
     # Pages that were edited.
-    echoes.rows_of_logs_and_tables,
+    rows.rows_that_name_a_page,
     echoes.entries_of_edited_pages,
     # What goes along with an entry.
     listings.pushed_entries,
     listings.shifted_text,
     listings.refilled_columns,
-    echoes.lines_that_go_with_an_echo,
-    echoes.stamps_of_an_echo,
+    labels.lines_beside_an_echo,
+    labels.entries_in_another_form,
+    rows.lines_around_a_row,
+    labels.stamps_of_an_echo,
     echoes.values_of_entries,
     echoes.like_furniture,
     # Furniture that no event explains.

@@ -16,6 +16,7 @@ from webmon.diff.words import has_digit, prose, skeleton
 from webmon.noise.vocabulary import load_vocabulary
 
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
+TIME = re.compile(r"\b\d\d?:\d\d\b")
 _LONGEST_LABEL = 8  # words
 _RUN = 3  # words in a row that make a quotation
 _MARKER = re.compile(r"\[(?:image|video|audio|embed|object)\b")
