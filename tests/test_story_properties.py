@@ -120,6 +120,12 @@ def has_evidence(line, counterparts, sources, site_lines):
     shape = re.sub(r"<[^<>]*>|\(\d+\)", "", line)
     if line in site_lines or any(re.sub(r"<[^<>]*>|\(\d+\)", "", other) == shape for other in counterparts):
         return True
+    for other in (pieces(each)[0].split() for each in counterparts if pieces(each)):  # the same swap, in the same place
+        said = pieces(line)[0].split()
+        head, tail = (len(os.path.commonprefix([said[::step], other[::step]])) for step in (1, -1))
+        swapped = " ".join(said[max(0, head - 1) : len(said) - max(0, tail - 1)])
+        if head + tail >= len(other) and len(swapped.split()) > 2 and any(swapped in source for source in sources):
+            return True
     labels = {word for each in site_lines for piece in pieces(each) for word in piece.split() if len(piece.split()) < 4}
     quoted = (
         " ".join(word for word in piece.split() if word not in labels - set(FewWords.WORDS)) for piece in pieces(line)

@@ -26,6 +26,7 @@ from webmon.stories.story import Event, Kind
 from webmon.stories.wording import SHORT, Source, bare, is_quotation, length, linked_pages, plain, terms
 
 _MOST_SOURCES = 4  # pages that one line may quote
+_AROUND = 200  # characters
 _MOST_OF_A_DESIGN = 2_000  # edits in the furniture of a large site's single pages; each page's history has the rest
 
 _Swap = tuple[str, str]
@@ -177,8 +178,8 @@ class _Evidence:
         sources = list(dict.fromkeys(filter(self._pages.is_page, keys)))[:_MOST_SOURCES]
         is_replaced = len({came for came, _ in lines}) > 1
         is_cut_anew = length(line for _, line in lines) > 2 * SHORT
-        # With the listing's labels, any one word of the page would make a short line's "quotation".
-        labels = () if is_replaced and not is_cut_anew else page.labels.difference(terms(event.name))
+        # With the listing's labels, any one word of the page would make an edited line a "quotation".
+        labels = () if is_replaced else page.labels.difference(terms(event.name))
 
         def quotes(line: str, is_now: bool) -> bool:
             return is_quotation(line, [self._source(key, is_now) for key in sources], labels)
@@ -293,12 +294,20 @@ def _signatures(page: ChangedPage, edit: Edit) -> list[str]:
 
 
 def _swaps(edit: Edit) -> list[_Swap]:
-    """Of words, in plain typography, and of targets."""
-    words = (swap for swap in edit.swaps if not (in_target(edit.old, swap.old) and in_target(edit.new, swap.new)))
-    return [
-        *((plain(bare(swap.old.of(edit.old))), plain(bare(swap.new.of(edit.new)))) for swap in words),
-        *_relinkings(edit),
-    ]
+    """Of words, in plain typography, and of targets. Words that only came or went are known by those around them."""
+    found = []
+    for old, new in (
+        swap for swap in edit.swaps if not (in_target(edit.old, swap.old) and in_target(edit.new, swap.new))
+    ):
+        was, now = plain(bare(old.of(edit.old))), plain(bare(new.of(edit.new)))
+        if bool(was) != bool(now):
+            before, after = (
+                terms(edit.new[max(0, new.start - _AROUND) : new.start])[-1:],
+                terms(edit.new[new.end : new.end + _AROUND])[:1],
+            )
+            was, now = (" ".join([*before, f"[{each}]", *after]) for each in (was, now))
+        found.append((was, now))
+    return found + _relinkings(edit)
 
 
 def _relinkings(edit: Edit) -> list[_Swap]:

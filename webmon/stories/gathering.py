@@ -134,7 +134,7 @@ def _with_its_listings(page: ChangedPage, old: Layout, new: Layout) -> ChangedPa
         words[entry.listing] += length(new.blocks[at].text for at in entry.lines)
     groups = Counter(listing for listing, _ in {(entry.listing, entry.group) for entry in own[1]})
     is_a_post = any(entry.key == page.key and new.blocks[entry.lead].rank for entry in new.entries)
-    changed = {line for part in page.parts if part.is_content for line in part.added}
+    changed = {line for part in page.parts if part.way is not Way.JOINED or part.is_content for line in part.added}
     return replace(
         page,
         labels=frozenset(_labels(old, set()) | _labels(new, changed)),

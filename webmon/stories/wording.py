@@ -160,8 +160,15 @@ class Source:
 
 
 def is_quotation(line: str, sources: Sequence[Source], labels: Collection[str] = ()) -> bool:
-    """Each link's label and each cell may be one by itself. `labels` are words that need no source, as "Read more"."""
-    return all(_is_one(terms(piece), sources, labels) for piece in _PIECES.split(line))
+    """Each link's label and each cell may be one by itself.
+
+    `labels` are words that need no source, such as "Read more". Within a link they do, unless they are all of it.
+    """
+    pieces = zip(_PIECES.split(line), [*_PIECES.findall(line), ""], strict=True)
+    return all(
+        _is_one(terms(piece), sources, () if end[:1] == "<" and not set(terms(piece)) <= set(labels) else labels)
+        for piece, end in pieces
+    )
 
 
 def _is_one(said: tuple[str, ...], sources: Sequence[Source], labels: Collection[str]) -> bool:

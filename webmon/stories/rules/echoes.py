@@ -151,7 +151,7 @@ def entries_of_edited_pages(case: Case) -> Iterator[Claim]:
             if source is not page and (key, page.key) not in listed and is_an_echo(page, part, key, pushed):
                 yield Claim(part, source.event)
         for part, key in (
-            (part, key) for part in case.open_parts(page) for key in part.beside
+            (each, key) for each in case.open_parts(page) for key in each.beside
         ):  # the date above a link
             source, is_quoted = sources.get(key, page), length(part.added) > 2 and not has_money(part.added[0])
             is_its_edit = source is not page and not source.is_a_listing and changed[key] & part.changed_terms
