@@ -3,6 +3,8 @@
 import os
 import re
 from collections import Counter
+from itertools import takewhile
+from operator import eq
 
 import pytest
 from made_site import MadeSite
@@ -122,7 +124,7 @@ def has_evidence(line, counterparts, sources, site_lines):
         return True
     for other in (pieces(each)[0].split() for each in counterparts if pieces(each)):  # the same swap, in the same place
         said = pieces(line)[0].split()
-        head, tail = (len(os.path.commonprefix([said[::step], other[::step]])) for step in (1, -1))
+        head, tail = (len([*takewhile(bool, map(eq, said[::step], other[::step]))]) for step in (1, -1))
         swapped = " ".join(said[max(0, head - 1) : len(said) - max(0, tail - 1)])
         if head + tail >= len(other) and len(swapped.split()) > 2 and any(swapped in source for source in sources):
             return True

@@ -1,7 +1,13 @@
 """Stories as they reach people: the feed, the reports, and each subscriber's messages."""
 
+import threading
+from collections import Counter
+
 from server import page, shop
 
+from webmon.content.html import reading
+from webmon.pipelines.checksum import ChecksumPipeline
+from webmon.runtime.workers.pool import Pool
 from webmon.stories import telling
 
 POST = "<h2>Frost</h2><p>Cover the young pears tonight, since it will be four below zero.</p>"
@@ -97,3 +103,24 @@ def test_a_fault_in_the_telling_loses_no_change(site, webmon, monkeypatch):
     site.pages = orchard(price=26)
     assert "told page by page" in webmon.crawl(site.url()).said
     assert [story["added"] for story in webmon.report()["stories"]] == [["A spade costs 26 euros."]]
+
+
+def test_a_page_passes_the_pipelines_twice_at_most_and_each_version_is_parsed_once(site, webmon, monkeypatch):
+    site.pages, site.etags = orchard(), True
+    webmon.crawl(site.url())
+    site.pages, passes, parsed, threads = orchard(post=True, price=26), Counter(), Counter(), set()
+
+    def counting(function, note):
+        return lambda *given: note(*given) or function(*given)
+
+    monkeypatch.setattr(Pool, "is_worth_it", False)
+    monkeypatch.setattr(reading, "parse", counting(reading.parse, lambda text: parsed.update([text])))
+    monkeypatch.setattr(
+        ChecksumPipeline,
+        "process_item",
+        counting(ChecksumPipeline.process_item, lambda _, item: passes.update([item.url])),
+    )
+    monkeypatch.setattr(telling, "audit", counting(telling.audit, lambda case: threads.add(threading.current_thread())))
+    assert set(webmon.crawl(site.url()).remarks.values()) == {"changed", "new"}
+    assert set(passes.values()) == {2} and threads and threading.main_thread() not in threads
+    assert {text: times for text, times in parsed.items() if times > 1} == {} and len(parsed) > 10

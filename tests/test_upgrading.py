@@ -1,8 +1,10 @@
 """A store that a released webmon wrote opens whole, and its next run reports only what changed."""
 
+import json
 import lzma
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from importlib import import_module
 from itertools import product
 from pathlib import Path
@@ -15,10 +17,13 @@ from old_site import ORIGIN, old_paper, old_site
 from server import Answer, page
 from sqlalchemy import MetaData, NullPool, create_engine, func, select, text
 
+from webmon.content.picture import Look
+from webmon.runtime.packing import pack
 from webmon.store.database import Database
 from webmon.store.history.queries import History
 from webmon.store.history.search import Search
 from webmon.store.migrations import versions
+from webmon.stories.story import Kind, Story
 
 
 def restore(revision, webmon, site, database_url, statements=()):
@@ -85,10 +90,40 @@ def test_the_first_format(released, webmon, site, mailbox):
     assert len(mailbox.messages) == 2 and "26 euros" in mailbox.messages[1][1].get_body(("plain",)).get_content()
 
 
+def test_a_story_of_format_0008_keeps_its_pages_and_a_damaged_one_its_place(webmon, site, database_url):
+    story = Story(
+        Kind.SITEWIDE,
+        "On 3 pages",
+        "",
+        "",
+        "A reason.",
+        [],
+        ["/a", "/b", "/c"],
+        1,
+        look=Look("/a", "x", "y", [[1, 2, 3, 4]]),
+    )
+    stored = {name: value for name, value in vars(story).items() if name != "id"}
+    blobs = pack(json.dumps(stored).encode()).hex(), "00ff"
+    restore(
+        "0008",
+        webmon,
+        site,
+        database_url,
+        [f"UPDATE stories SET data = x'{blob}' WHERE number = {at}" for at, blob in enumerate(blobs, 1)],
+    )
+    with closing(Database(webmon.home, database_url)) as database:
+        first, second = History(database).stories(History(database).run(2))
+    assert first == replace(story, id="2-1") and "damaged" in second.headline
+
+
 @pytest.mark.parametrize("more", [(), ("/frost",)])
 def test_format_0008_and_the_pages_that_it_passed_over(webmon, site, database_url, mailbox, more):
     restore("0008", webmon, site, database_url)
-    assert [story["kind"] for story in webmon.report("--run", "2")["stories"]] == ["edited", "gone"]
+    edited, gone = webmon.report("--run", "2")["stories"]
+    assert [(each["id"], each["kind"]) for each in (edited, gone)] == [("2-1", "edited"), ("2-2", "gone")]
+    assert (
+        "26 euros" in edited["added"][0] and "Prices" in edited["headline"] and gone["url"] == f"{ORIGIN}/trees/apple"
+    )
     assert f"{ORIGIN}/subscribe" in webmon("report", "--passed-over")
     site.etags, site.pages = True, old_paper("26", *more)
     del site.pages[f"{ORIGIN}/trees/apple"]
