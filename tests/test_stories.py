@@ -80,6 +80,8 @@ MINOR = {
     ),
     "robot check": ("end", "@", ("", '<iframe src="https://x.test/recaptcha/a"></iframe>'), minor.CONSENT),
     "version": ("foot", "<p>© Orchard 2025 · @</p>", ("2.0.9", "2.1.0"), minor.BUILD_STAMP),
+    "maker": ("foot", "<p>Built with Sphinx @</p>", ("7.2.6", "7.3.1"), minor.BUILD_STAMP),
+    "a heading's own link": ("own", "<h2>Stakes@</h2>", ("", '<a href="#stakes">¶</a>'), minor.TYPOGRAPHY),
     "commit": ("foot", "<p>Revision @</p>", ("3f2a1b9", "c41d07e"), minor.BUILD_STAMP),
     "day of the build": ("foot", "<p>Last updated on @.</p>", ("May 3, 2025", "June 14, 2025"), minor.BUILD_STAMP),
     "year": ("foot", "<p>© @ Orchard</p>", ("2025", "2026"), minor.BUILD_STAMP),
@@ -133,6 +135,9 @@ NEWS = {
     ),
     "phone": ("foot", "<p>© Orchard · @</p>", ("01.23.45.67.89", "01.23.45.67.80"), "sitewide"),
     "notice": ("head", "@", ("", "<p>Shut today for frost.</p>"), "sitewide"),
+    "the terms' date": ("foot", "<p>Our terms were last updated on @.</p>", ("3 May 2025", "9 June 2025"), "sitewide"),
+    "least version": ("foot", "<p>Oldest supported server version: @</p>", ("3.0.2", "3.1.4"), "sitewide"),
+    "another folder": ("own", '<p><a href="@/tool.zip">Download</a></p>', ("", "/nightly"), "edited"),
     "release": ("foot", "<p>Latest version @</p>", ("3.2.1", "3.2.2"), "sitewide"),
     "end of an offer": ("foot", "<p>Prices hold until @</p>", ("30.06.2025", "31.07.2025"), "sitewide"),
     "beside a cookie link": (

@@ -158,3 +158,64 @@ def test_a_sentence_that_links_to_a_new_page_is_its_own_pages_edit(markup):
     told = stories(site(), site(texts=TEXTS | FROST, own=remark))
     assert news(told) == [("edited", "/prices"), ("new", "/frost")]
     assert news(stories(site(texts=TEXTS | FROST, own=remark), site())) == [("edited", "/prices"), ("gone", "/frost")]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        (
+            "<h2>Allowed</h2><p>Hens</p><p>Bees</p><h2>Barred</h2><p>Goats</p>",
+            "<h2>Allowed</h2><p>Bees</p><h2>Barred</h2><p>Goats</p><p>Hens</p>",
+        ),
+        (
+            "<p>Ann Lee</p><p>Chair</p><p>Bo Wu</p><p>Vice Chair</p>",
+            "<p>Ann Lee</p><p>Vice Chair</p><p>Bo Wu</p><p>Chair</p>",
+        ),
+        (
+            '<ul><li><a href="/f/agenda-1.pdf">Agenda</a><li><a href="/f/map.pdf">Map</a></ul>',
+            '<ul><li><a href="/f/agenda-2.pdf">Agenda</a><li><a href="/f/map.pdf">Map</a></ul>',
+        ),
+    ],
+)
+def test_words_that_keep_their_page_but_not_their_meaning_are_told_through_a_redesign(was, now):
+    told = stories(site(own=was), redesigned(TEXTS | {"/prices": TEXTS["/prices"] + now}))
+    assert news(told) == [("edited", "/prices"), ("redesign", "")]
+
+
+def test_a_redesign_neither_buries_a_recall_nor_keeps_quiet_about_a_banner():
+    recall = "<p>This tree may carry a blight, so please bring it back to us.</p>"
+    texts = nursery() | {f"/trees/{tree}": nursery()[f"/trees/{tree}"] + recall for tree in TREES[:3]}
+    banner = "<p>The lane is flooded and the yard is shut until Friday.</p><p>Fruit since 1911"
+    new = {path: page.replace("<p>Fruit since 1911", banner) for path, page in redesigned(texts).items()}
+    *edited, design = stories(site(texts=nursery()), new)
+    assert len(edited) == 3 and "The lane is flooded" in design.headline
+
+
+@pytest.mark.parametrize(
+    ("slot", "line", "was", "now", "kind"),
+    [
+        ("head", "<p>The heat alert is at level @</p>", "2", "3", "sitewide"),
+        ("own", "<p>At most @ trees for each visitor</p>", "7", "8", "edited"),
+        ("own", "<p>Next meeting: 3 May 2026, @</p>", "19:30", "18:00", "edited"),
+        ("head", "@", "", '<p>The lane stays shut to lorries all week, see <a href="/frost">Frost</a></p>', "sitewide"),
+        ("own", "@", "", '<p>Deprecated: use <a href="/frost">Frost</a></p>', "edited"),
+    ],
+)
+def test_a_figure_or_a_remark_is_not_buried_under_a_new_page(slot, line, was, now, kind):
+    listed = [(f"/trees/{tree}", f"The {tree}", "Ready") for tree in TREES[:3]]
+
+    def state(value, texts, entries):
+        slots = {"own": "", slot: line.replace("@", value)}
+        return site(texts=texts, **slots | {"own": slots["own"] + cards(*entries)})
+
+    told = stories(
+        state(was, nursery(), listed), state(now, nursery() | FROST, [("/frost", "Frost", "Ready"), *listed])
+    )
+    assert sorted(story.kind for story in told) == sorted([kind, "new"])
+
+
+def test_a_teasers_link_is_no_quotation_unless_its_page_has_it():
+    listed = [(f"/trees/{tree}", f"The {tree}", "Ready") for tree in TREES[:3]]
+    note = 'The yard will be <a href="https://pay.test/">open late</a>'
+    new = site(texts=nursery() | FROST, own=cards(("/frost", "Frost", note), *listed))
+    assert "pay.test" in shown(stories(site(texts=nursery(), own=cards(*listed)), new))

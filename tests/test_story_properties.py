@@ -122,7 +122,9 @@ def has_evidence(line, counterparts, sources, site_lines):
     shape = re.sub(r"<[^<>]*>|\(\d+\)", "", line)
     if line in site_lines or any(re.sub(r"<[^<>]*>|\(\d+\)", "", other) == shape for other in counterparts):
         return True
-    for other in (pieces(each)[0].split() for each in counterparts if pieces(each)):  # the same swap, in the same place
+    for other in (
+        pieces(each)[0].split() for each in counterparts if pieces(each) and pieces(line)
+    ):  # the same swap, in the same place
         said = pieces(line)[0].split()
         head, tail = (len([*takewhile(bool, map(eq, said[::step], other[::step]))]) for step in (1, -1))
         swapped = " ".join(said[max(0, head - 1) : len(said) - max(0, tail - 1)])

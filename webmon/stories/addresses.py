@@ -58,8 +58,13 @@ def is_same_thing(old: str, new: str) -> bool:
         technical = (_RENDERING.fullmatch(name) or _is_technical(name, values) for name, values in picking.items())
         return _is_same_file(old_path, new_path) and all(technical)
     if is_document(old_path) and is_document(new_path):
-        return _is_same_file(old_path, new_path) and all(
-            _are_tokens(name, values, True) and not _VERSIONS.fullmatch(name) for name, values in differing.items()
+        is_in_place = old_path == new_path if was.netloc == now.netloc else not new_path.endswith(".zip")
+        return (
+            is_in_place
+            and _is_same_file(old_path, new_path)
+            and all(
+                _are_tokens(name, values, True) and not _VERSIONS.fullmatch(name) for name, values in differing.items()
+            )
         )
     if likeness(f"://{old_path}") != likeness(f"://{new_path}"):
         return False

@@ -26,6 +26,7 @@ from webmon.stories.story import Event, Kind
 from webmon.stories.wording import SHORT, Source, bare, is_quotation, length, linked_pages, plain, terms
 
 _MOST_SOURCES = 4  # pages that one line may quote
+_MOST_TARGETS = 500  # of a source, among which the same thing is looked for
 _AROUND = 200  # characters
 _MOST_OF_A_DESIGN = 2_000  # edits in the furniture of a large site's single pages; each page's history has the rest
 
@@ -182,7 +183,10 @@ class _Evidence:
         labels = () if is_replaced else page.labels.difference(terms(event.name))
 
         def quotes(line: str, is_now: bool) -> bool:
-            return is_quotation(line, [self._source(key, is_now) for key in sources], labels)
+            texts = [self._source(key, is_now) for key in sources]
+            return is_quotation(line, texts, labels) and (
+                not is_now or _leads_where_they_do(self._pages, page, line, texts)
+            )
 
         if not all(quotes(line, came) or self._is_a_label(page, line) for came, line in lines):
             return False
@@ -236,16 +240,46 @@ def _is_printed(printed: _Printed, event: Event, page: ChangedPage, part: Part, 
 
 def _came_with_the_design(pages: Pages, design: Design, page: ChangedPage, part: Part, edit: Edit) -> bool:
     """Its words only took another form or line, or are quoted from the page that its entry leads to."""
+    quoted = [part.target] if pages.is_page(part.target) and part.target != page.key else []
+    if part.zone is Zone.OWN and edit.moved and not part.entry:
+        return False  # it may now stand under another label
+    if part.is_content and not _leads_where_they_do(
+        pages, page, edit.new, [pages.source(page.key, True), *map(pages.source, quoted)] if "<" in edit.new else []
+    ):
+        return False
     if terms(edit.old) == terms(edit.new) or (part.is_content and design.has_reformatted(edit)):
         return True
     if not (part.is_content and part.entry) and (part.zone is not Zone.OWN or design.pages_with(part) >= LEAST_PAGES):
         return False  # the design's own wording is printed once
     if part.way is Way.LEFT:
         return edit.old != part.lead
-    quoted = [part.target] if pages.is_page(part.target) and part.target != page.key else []
+
+    def is_quoted(line: str, other: str, came: bool) -> bool:
+        itself = Source([other]) if other else pages.source(page.key, came)
+        return is_quotation(
+            line, [itself, *(pages.source(key, not came) for key in quoted)], design.gained if came else design.lost
+        )
+
+    return is_quoted(edit.new, edit.old, True) and is_quoted(edit.old, edit.new, False)
+
+
+def _leads_where_they_do(pages: Pages, page: ChangedPage, line: str, sources: list[Source]) -> bool:
+    """Whether each of a line's targets is a watched page, a place on its own, or one that the sources have too."""
+    unknown = (
+        each[1:-1]
+        for each, key in zip(TARGET.findall(line), linked_pages(line, page.origin), strict=True)
+        if not pages.is_page(key)
+    )
     return all(
-        is_quotation(line, [pages.source(page.key, came), *(pages.source(key, not came) for key in quoted)], labels)
-        for line, came, labels in ((edit.new, True, design.gained), (edit.old, False, design.lost))
+        target.startswith("#")
+        or any(target in each.targets for each in sources)
+        or any(
+            is_same_thing(target, other)
+            for each in sources
+            for other in each.targets
+            if other[-4:] == target[-4:] and len(each.targets) <= _MOST_TARGETS
+        )
+        for target in unknown
     )
 
 

@@ -136,8 +136,8 @@ class _PartMaker:
             is_at_the_foot=side.is_at_the_foot(at),
             is_among_comments=all(each.is_among_comments(line) for each, line in spots),
             is_menu_item=bool(min(zones)) and all(is_a_menu_item(*spot) for spot in (*spots, *every_spot)),
-            is_a_link=any(step.tag == "a" for step in side.blocks[at].place),
-            is_under_another_heading=edit.moved and len({each.heading_above[line] for each, line in spots}) > 1,
+            is_a_link="a" in (tags := [step.tag for step in side.blocks[at].place]) and "main" not in tags,
+            is_under_another_heading=edit.moved and len({each.heading_above[line] for each, line in spots} - {""}) > 1,
             is_past_furniture=side.is_past_furniture(at),
             is_beside_a_text=all(each.is_a_long_text and line not in each.content for each, line in spots),
         )

@@ -16,12 +16,11 @@ from webmon.stories.paging import first_page, is_later_page
 from webmon.stories.parts import ChangedPage, Part
 from webmon.stories.site import Pages
 from webmon.stories.story import Event, Kind
-from webmon.stories.wording import SHORT, bare, length, terms, unmarked
+from webmon.stories.wording import A_SENTENCE, SHORT, bare, length, terms, unmarked
 
 OUT_OF_REACH = (
     "The page was there before, but its link was passed over, or it lay past the depth or the limit of pages."
 )
-_A_SENTENCE = 7  # words
 _MOST_HOLDERS = 5  # a line that more new pages have tells nothing
 _COMPARED = 5_000  # characters
 
@@ -181,7 +180,7 @@ def _entries_of_a_mere_listing(pages: Pages, layout: Layout, as_it_was: bool) ->
         if lone and pages.source(lone.partition("#")[0], as_it_was).covers(text):
             entries.setdefault(lone, []).append(at)
         elif not (layout.common[at] or is_a_pager or terms(text) in first.lines):
-            rest += length([text]) + SHORT * (length([text]) >= _A_SENTENCE and not blocks[at].rank)
+            rest += length([text]) + SHORT * (length([text]) >= A_SENTENCE and not blocks[at].rank)
     words = length(blocks[at].text for lines in entries.values() for at in lines)
     return entries if rest <= min(SHORT, words) else {}
 

@@ -16,7 +16,7 @@ from webmon.stories.layout import Zone
 from webmon.stories.parts import ChangedPage, Part
 from webmon.stories.ranking import WEIGHTY, is_a_date_line, weight_of, weightiest
 from webmon.stories.story import Event, Kind, Story
-from webmon.stories.wording import SHORT, bare, length, shows, terms, unmarked
+from webmon.stories.wording import A_SENTENCE, SHORT, bare, length, shows, terms, unmarked
 
 _NAME, _QUOTED = 70, 50  # characters
 _READ = 2_000  # characters; a line may have millions
@@ -76,7 +76,13 @@ def _headline(event: Event, edits: list[Edit], pages: int) -> str:
     if event.kind is Kind.APPEARANCE:
         return f"{name} looks different" if event.url else f"The look of {where} has changed"
     if event.kind is Kind.REDESIGN:
-        return f"The site has a new design, on {where}"
+        said = (
+            edit.new
+            for edit in edits
+            if not edit.old and "<" not in edit.new and len(_first_terms(edit.new)) >= A_SENTENCE
+        )
+        notice = next(said, "")  # it may as well be an announcement as the design's slogan
+        return f"The site has a new design, on {where}" + (notice and f", and now says {_quoted(notice)}")
     if event.forward:
         return f"{name} now redirects to {_cut(event.forward.removeprefix(origin_of(event.url)), _NAME)}"
     what = event.summary or _what_changed(edits)

@@ -251,7 +251,10 @@ class Layout:
 
     @cached_property
     def heading_above(self) -> list[str]:
-        return [*accumulate(self.blocks, lambda last, block: block.text if block.rank else last, initial="")]
+        """By line. The page's own title counts as none."""
+        return [
+            *accumulate(self.blocks, lambda last, each: each.text * (each.rank > 1) if each.rank else last, initial="")
+        ]
 
     def is_among_comments(self, at: int) -> bool:
         steps = (step for step in self.blocks[at].place if step.tag != "article")

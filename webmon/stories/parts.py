@@ -41,7 +41,7 @@ class Part:
     is_at_the_foot: bool = False
     is_among_comments: bool = False
     is_menu_item: bool = False
-    is_a_link: bool = False  # that wraps whole blocks, and so has its target on another line
+    is_a_link: bool = False  # outside the main part, that wraps whole blocks, and so has its target on another line
     is_under_another_heading: bool = False
     is_past_furniture: bool = False  # it lies outside the page's frame, where scripts put things
     is_beside_a_text: bool = False  # it lies outside the content of a page with much to read

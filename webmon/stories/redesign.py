@@ -161,6 +161,7 @@ class Design:
         self.relinkings = Counter[tuple[bool, bool]]()
         self.marks = Counter[tuple[str, ...]]()  # such as the sign of a heading's link to itself
         self.retitled = sum(any(part.region is Region.TITLE for part in page.parts) for page in edited)
+        self.rearranged = sum(any(part.is_content and part.edits[0].moved for part in page.parts) for page in edited)
         gained, lost = Counter[str](), Counter[str]()
         for page in edited:
             parts = page.parts

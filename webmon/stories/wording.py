@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
 from sys import intern
 
@@ -16,6 +16,7 @@ from webmon.diff.words import has_digit, prose, skeleton
 from webmon.noise.vocabulary import load_vocabulary
 
 SHORT = 12  # words; a line of dates, tags and the like, whose order is its own
+A_SENTENCE = 7  # words
 TIME = re.compile(r"\b\d\d?:\d\d\b")
 _LONGEST_LABEL = 8  # words
 _RUN = 3  # words in a row that make a quotation
@@ -122,6 +123,10 @@ class Source:
     def keys(self, origin: str) -> set[str]:
         """The `page_key` of each page that it links to."""
         return {key for line in self._given for key in linked_pages(line, origin)}
+
+    @cached_property
+    def targets(self) -> set[str]:
+        return {each[1:-1] for line in self._given for each in TARGET.findall(line)}
 
     def strays(self, line: str, labels: Collection[str] = ()) -> list[int]:
         """The places, among the line's terms, of those that are neither quoted nor a listing's own `labels`."""

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from webmon.content.blocks import TARGET, Region
+from webmon.content.blocks import TARGET, Block, Region
 from webmon.diff.edits import Edit
 from webmon.diff.listings import Way
 from webmon.diff.words import has_digit
-from webmon.stories.addresses import is_same_thing
+from webmon.stories.addresses import is_document, is_same_thing
 from webmon.stories.claims import Case, Claim
 from webmon.stories.layout import Zone
 from webmon.stories.parts import MOVES, ChangedPage, Part
 from webmon.stories.redesign import LEAST_PAGES, Design, Said, format_of, is_reworded, relinkings, said_in
 from webmon.stories.site import Pages
-from webmon.stories.wording import SHORT, bare, has_a_new_figure, has_money, length, terms
+from webmon.stories.wording import A_SENTENCE, SHORT, bare, has_a_new_figure, has_money, length, terms
+
+_MOST_IN_A_LABEL = 3  # words
 
 
 def new_design(case: Case) -> Iterator[Claim]:
@@ -40,7 +42,7 @@ def parts_of_the_design(pages: Pages, design: Design, page: ChangedPage) -> list
         part
         for part in page.parts
         if (page.is_restyled or len(common) >= 3 or part in common)
-        and not (part.region is Region.FIELD or _is_no_matter_of_design(part))
+        and not (part.region is Region.FIELD or _is_no_matter_of_design(part) or wording.is_an_edit(part))
         and (not part.is_content or wording.explains(part) or wording.may_explain(part))
     ]
 
@@ -66,11 +68,40 @@ class _Wording:
     def __init__(self, pages: Pages, design: Design, page: ChangedPage) -> None:
         self._design, self._pages, self._page = design, pages, page
         self._said, self._relinkings = said_in(page.parts), relinkings(page)
+        self._swaps = {part.swapped for part in page.parts if part.is_content}
         # Words may pass to another line of their entry. If they pass to another entry, that is an edit.
         by_entry: dict[str, list[Part]] = defaultdict(list)
         for part in page.parts:
             by_entry[part.entry].append(part)
         self._said_by_entry = {entry: said_in(parts) for entry, parts in by_entry.items()}
+
+    def is_an_edit(self, part: Part) -> bool:
+        """Whatever else speaks for the design: a reworded sentence, lines that traded places, or another document."""
+        edit, is_own = part.edits[0], part.zone is Zone.OWN
+        came, went = _came_and_went(edit)
+        is_rare = 2 * self._design.pages_with(part) <= self._design.site_size and not (part.entry or part.element)
+        has_moved = part.is_under_another_heading or (edit.moved and self._design.rearranged < LEAST_PAGES)
+        if is_own and (has_moved or (part.swapped and part.swapped[::-1] in self._swaps)):
+            return True
+        if (
+            is_own
+            and is_rare
+            and any(length([line]) >= A_SENTENCE and "<" not in line for line in part.added if not part.removed)
+        ):
+            return not self._pages.source(self._page.key, True).covers(part.added[0])
+        if (
+            came
+            and went
+            and is_reworded(edit)
+            and not (part.entry or part.region is Region.TITLE or self._design.has_reformatted(edit))
+        ):
+            return length([edit.new]) > _MOST_IN_A_LABEL and (is_rare or not is_own) and not part.is_among_comments
+        documents = {link for line in part.lines for link in Block(line).links if part.is_content and is_document(link)}
+        return any(
+            not documents <= self._pages.source(self._page.key, as_it_was).targets
+            for as_it_was in (True, False)
+            if documents
+        )
 
     def explains(self, part: Part) -> bool:
         said = self._said_by_entry[part.entry] if part.way is Way.CHANGED else self._said

@@ -6,12 +6,12 @@ from webmon.content.blocks import TARGET
 from webmon.content.urls import link_key
 from webmon.detect.page_values import value_name
 from webmon.diff.listings import Way
-from webmon.diff.words import has_digit
 from webmon.stories.claims import Case, Claim
 from webmon.stories.parts import MOVES, OPPOSITE, ChangedPage, Part
 from webmon.stories.rules.rows import listed_by_name
 from webmon.stories.story import Kind
 from webmon.stories.wording import (
+    A_SENTENCE,
     SHORT,
     Source,
     bare,
@@ -72,19 +72,29 @@ def links_to_new_and_gone_pages(case: Case) -> Iterator[Claim]:
         elif not part.filed_under:
             keys = [part.target] if part.way in OPPOSITE else linked_pages(part.line, page.origin)
             key = next((key for key in keys if key in comings and comings[key].is_new == came), None)
-            if key and _repeats(page, part, case.pages.source(key, not came)):
+            if key and _repeats(case, page, part, key):
                 yield Claim(part, comings[key].event)
 
 
-def _repeats(page: ChangedPage, part: Part, source: Source) -> bool:
+def _repeats(case: Case, page: ChangedPage, part: Part, key: str) -> bool:
     """A teaser that differs from its page is an edit of its own. So is "This is withdrawn; see the new rules"."""
+    came = bool(part.added)
+    source = case.pages.source(key if came else case.moves.before(key), not came)
     if any(source.is_misquoted_by(line) and not source.covers(line, page.labels) for line in part.added if part.entry):
         return False
-    is_in_a_list = part.list_size > 2 and not part.listing.startswith("line")
-    if not (part.line and part.is_content) or part.way is Way.CHANGED or is_in_a_list:
+    if not part.line or part.way is Way.CHANGED or (part.list_size > 2 and not part.listing.startswith("line")):
         return True
-    own = [term for term in terms(part.line) if not (term in source.terms or term in page.labels or has_digit(term))]
-    return len(own) <= MOST_LABEL * part.line.count("<")
+    if part.is_content:
+        own = page.words_of_its_own(part, source.terms)
+        is_a_label = len(own) <= MOST_LABEL * part.line.count("<")
+        return is_a_label and (
+            part.is_a_row or len(set(own) - case.pages.source(page.key, came).terms) <= part.line.count("<")
+        )
+    # That page has the same banner, which is no witness.
+    said = {term for line in case.pages.lines(key, not came) if line != part.line for term in terms(line)}
+    return length([part.line]) < A_SENTENCE or len(page.words_of_its_own(part, said)) <= MOST_LABEL * part.line.count(
+        "<"
+    )
 
 
 def _is_named_anew(part: Part, coming: ChangedPage) -> bool:
@@ -132,7 +142,7 @@ def entries_of_edited_pages(case: Case) -> Iterator[Claim]:
     def is_an_echo(page: ChangedPage, part: Part, key: str, pushed: set[str]) -> bool:
         if part.way in MOVES:
             is_pushed = part.listing in pushed and (part.at_edge or part.has_shifted)
-            is_repeated = part.has_shifted or _repeats(page, part, text(key, bool(part.added)))
+            is_repeated = part.has_shifted or _repeats(case, page, part, key)
             return (key, page.family) in filed or (is_repeated and not is_pushed)
         line = part.lines[-1]
         # A listing may give a size, a date or a number of comments, which the page itself does not.

@@ -83,14 +83,17 @@ def stamps_of_an_echo(case: Case) -> Iterator[Claim]:
     """A wiki notes when a page was edited, though the edit be no more than a link to a new page."""
     for page in case.edited:
         echo = next((part for part in page.leaves if part.is_content and case.echoed(part)), None)
-        stamps = {part: _is_a_stamp(page, part) for part in (case.open_parts(page) if echo else ())}
+        stamps = {part: _is_a_stamp(case, page, part) for part in (case.open_parts(page) if echo else ())}
         if all(is_one for part, is_one in stamps.items() if part.zone is Zone.OWN):
             yield from (Claim(part, echo) for part, is_one in stamps.items() if is_one)
 
 
-def _is_a_stamp(page: ChangedPage, part: Part) -> bool:
+def _is_a_stamp(case: Case, page: ChangedPage, part: Part) -> bool:
     """Only its time or its link's version is another."""
     edit = part.edits[0]
     old, new = (" ".join(TARGET.findall(line)) for line in (edit.old, edit.new))
-    is_dated = TIME.search(edit.new) or (old != new and skeleton(old) == skeleton(new))
-    return bool(edit.swaps and is_dated and not (page.words_of_its_own(part) or has_money(edit.new)))
+    has_a_version = old != new and skeleton(old) == skeleton(new) and new.startswith("</") and "?" in new
+    is_timed = TIME.search(edit.new) is not None
+    is_beside = part.zone is not Zone.OWN and case.spread[part.key] <= 2  # on more pages, it is the site's own edit
+    is_one = (is_timed and has_a_version) or (is_beside and (has_a_version or (is_timed and part.is_at_the_foot)))
+    return bool(edit.swaps and is_one and not page.words_of_its_own(part))

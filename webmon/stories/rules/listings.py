@@ -14,7 +14,7 @@ from webmon.stories.rules.echoes import with_own_edits
 from webmon.stories.story import Event, Kind
 from webmon.stories.wording import SHORT, bare, has_money, length, terms
 
-_LEAST_SHIFTED = 20  # words
+_LEAST_SHIFTED, _MOST_IN_A_TOTAL = 20, 3  # words
 _MOST_AT_THE_SIDE = 24  # entries, old and new
 _WHOLE = re.compile(r"(?<!\w)(?<!\d[.,:/])(0|[1-9]\d{0,5})(?!\w|[.,:/]\d)")
 _ENDING = re.compile(r"^( \w{3})\w*")
@@ -72,32 +72,41 @@ def counts(case: Case) -> Iterator[Claim]:
     turnover, subjects = _turnover(case), case.subjects()
     comings = {way: [page.event for page in subjects if page.is_new == (way is Way.JOINED)] for way in OPPOSITE}
     for page, part in case.each_open_leaf() if turnover or subjects else ():
-        steps = _steps(part.edits[0]) if part.way in (Way.TEXT, Way.CHANGED) and length(part.added) <= 2 * SHORT else []
-        if not steps:
+        is_short = part.way in (Way.TEXT, Way.CHANGED) and length(part.added) <= 2 * SHORT
+        if not (is_short and (figures := _figures(part.edits[0]))):
             continue
-        way, most = Way.JOINED if steps[0][0] > 0 else Way.LEFT, max(abs(step) for step, _ in steps)
+        was, now, is_bracketed = figures[-1]
+        way, most = Way.JOINED if now > was else Way.LEFT, max(abs(each[1] - each[0]) for each in figures)
         listed = turnover.get((first_page(part.target) if part.entry else page.family, way), [])
-        is_of_the_site = not part.is_content and steps[0][0] == len(comings[Way.JOINED]) - len(comings[Way.LEFT])
-        if listed and most <= max(len(listed), len(comings[way])):
+        is_a_total = not part.is_content and length(part.added) <= _MOST_IN_A_TOTAL and 4 * now > case.pages.count
+        is_its_size = listed and (
+            part.entry or is_bracketed or (part.is_in_the_main and _may_be_its_size(page, listed[0], was, now))
+        )
+        if is_its_size and most <= max(len(listed), len(comings[way])):
             yield Claim(part, listed[0])
-        elif most <= len(comings[way]) and (
-            is_of_the_site or (part.entry and all(bracketed for _, bracketed in steps))
-        ):
+        elif most <= len(comings[way]) and (is_bracketed if part.entry else is_a_total):
             yield Claim(part, comings[way][0])
 
 
-def _steps(edit: Edit) -> list[tuple[int, bool]]:
-    """By how much each number moved, and whether it stands in brackets. Empty if more changed than they and their plurals."""
+def _may_be_its_size(page: ChangedPage, entry: Part, was: int, now: int) -> bool:
+    """Of a listing that has other pages, only so much is known."""
+    if page.is_paged or entry.listing in page.indexes:
+        return 2 * max(was, now) > page.listed_pages
+    return was + now == entry.list_size or max(was, now) == page.listed_pages
+
+
+def _figures(edit: Edit) -> list[tuple[int, int, bool]]:
+    """Each number as it was and is, and whether it stands in brackets. Empty if more changed than they and their plurals."""
     old, new = (_WHOLE.split(bare(line)) for line in (edit.old, edit.new))
     if not edit.swaps or len(old) != len(new) or has_money(edit.new):
         return []
-    steps = []
+    figures = []
     for at in range(1, len(new), 2):
         if old[at] != new[at]:
-            steps.append((int(new[at]) - int(old[at]), new[at - 1].rstrip().endswith(("(", "[", "（"))))
+            figures.append((int(old[at]), int(new[at]), new[at - 1].rstrip().endswith(("(", "[", "（"))))
         if "1" in (old[at], new[at]):
             old[at + 1], new[at + 1] = (_ENDING.sub(r"\1", side[at + 1]) for side in (old, new))
-    return steps if old[::2] == new[::2] else []
+    return figures if old[::2] == new[::2] else []
 
 
 def pushed_entries(case: Case) -> Iterator[Claim]:

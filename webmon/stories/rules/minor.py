@@ -27,6 +27,7 @@ _MOST_MATCHED = 20  # targets
 _LEAST_PAGES = 3
 _MOST_DRAWN = 30  # entries, old and new
 _LEFT_BY_CODE = re.compile(r"""[;,.>"'`)}\]\s]+""")
+_ANCHOR = re.compile(r" ?[¶#§]? <#[^<>]*>$")
 _PUNCTUATION = re.compile(r"[.,:;!·|]")
 
 
@@ -74,6 +75,13 @@ def keeps_its_words(edit: Edit) -> bool:
 
 
 def _anywhere(edit: Edit) -> str:
+    if (
+        edit.swaps
+        and not edit.moved
+        and len({_ANCHOR.sub("", line) for line in (edit.old, edit.new)}) == 1
+        and edit.old.count("<") != edit.new.count("<")
+    ):
+        return TYPOGRAPHY  # a heading's link to itself
     if edit.moved or not (edit.swaps and keeps_its_words(edit) and leads_to_the_same(edit)):
         return ""
     return TYPOGRAPHY if TARGET.findall(edit.old) == TARGET.findall(edit.new) else SAME_THING

@@ -11,7 +11,9 @@ from webmon.stories.claims import Case, Claim
 from webmon.stories.layout import Zone
 from webmon.stories.parts import ChangedPage, Part
 from webmon.stories.story import Kind
-from webmon.stories.wording import SHORT, TIME, bare, has_money, length
+from webmon.stories.wording import SHORT, TIME, bare, has_a_new_figure, has_money, length
+
+_LONGEST_CAPTION = 4  # words
 
 
 def listed_by_name(case: Case) -> set[tuple[str, str]]:
@@ -75,9 +77,15 @@ def lines_around_a_row(case: Case) -> Iterator[Claim]:
             is_regrouped = (is_a_log and _is_logged(part)) or (
                 part.is_whole and passing.issuperset(map(bare, part.lines))
             )
-            is_a_caption = "?" in page.family and not (part.entry and part.is_a_row) and length(part.lines) <= 2 * SHORT
+            is_a_caption = "?" in page.family and not (part.entry and part.is_a_row) and _may_be_a_caption(part)
             if is_regrouped or is_a_caption:
                 yield Claim(part, rows[0])
+
+
+def _may_be_a_caption(part: Part) -> bool:
+    """Unlike a notice, it is a few words, a count, or a pointer to some help."""
+    is_a_notice = any(length([line]) > _LONGEST_CAPTION and "<" not in line for line in part.lines)
+    return length(part.lines) <= 2 * SHORT and (has_a_new_figure(part.edits[0]) or not is_a_notice)
 
 
 def _is_logged(part: Part) -> bool:

@@ -11,7 +11,7 @@ from webmon.diff.words import has_digit, skeleton
 from webmon.stories.claims import Case, Claim
 from webmon.stories.parts import Part
 from webmon.stories.story import Event, Kind
-from webmon.stories.wording import bare, has_a_new_figure, has_money, terms
+from webmon.stories.wording import A_SENTENCE, bare, has_a_new_figure, has_money, length, terms
 
 _MANY = 5  # pages on which the same edit of their own content is the site's
 _VERSION = re.compile(r"v?\d+(\.\d+)+\w*")
@@ -105,6 +105,15 @@ def new_name_or_version(case: Case) -> Iterator[Claim]:
         titled = sum(part.region is Region.TITLE for part in parts)
         is_a_version = titled and all(map(_VERSION.fullmatch, swapped)) and not any(map(_has_a_price, parts))
         if titled >= max(2, case.pages.count / 2) or (is_a_version and len(_urls(case, parts)) >= _MANY):
+            alike = Counter(part.key for part in parts)  # a sentence about that version is its own page's edit
+            parts = [
+                part
+                for part in parts
+                if not is_a_version
+                or part.region is Region.TITLE
+                or length(part.added) < A_SENTENCE
+                or alike[part.key] > 1
+            ]
             yield from _one_event(sorted(parts, key=lambda part: len(bare(part.edits[0].new))))
 
 

@@ -14,9 +14,8 @@ _OF_A_BUILD = re.compile(
     r"\b(build|built|rev|revision|commit|deploy\w*|generated|generiert|erzeugt|généré\w*|generad[oa]|сборка)\b",
     re.IGNORECASE,
 )
-_OF_A_VERSION = re.compile(
-    r"©|\(c\)|copyright|powered|\bv\b|versi|wersja|версия|版本|バージョン|버전|using", re.IGNORECASE
-)
+_OF_A_MAKER = re.compile(r"©|\(c\)|copyright|powered|using|(built|made) with", re.IGNORECASE)
+_OF_A_VERSION = re.compile(r"\bv\b|versi|wersja|версия|版本|バージョン|버전", re.IGNORECASE)
 _OF_AN_UPDATE = re.compile(
     r"last (updated?|modified|published)|zuletzt (aktualisiert|geändert)|dernière (mise à jour|modification)"
     r"|última (actualización|atualização)|ultimo aggiornamento|laatst bijgewerkt|последнее обновление|最終更新|最后更新",
@@ -25,6 +24,10 @@ _OF_AN_UPDATE = re.compile(
 _ANNOUNCES = re.compile(
     r"latest|current|newest|stable|download|available|neueste|aktuelle|dernière v|última v|最新", re.IGNORECASE
 )
+_THE_PAGE = re.compile(
+    r"(\W|\d|\b(th(is|e)|page|(web)?site|doc\w*|was|diese|seite|wurde|cette)\b)*|.*©.*", re.IGNORECASE
+)
+_CLAUSES = re.compile(r"\. |[|·•]| [-–—] ")
 _COPYRIGHT = re.compile(r"©|\(c\)|copyright|\b(inc|ltd|llc|gmbh)\W+20\d\d$", re.IGNORECASE)
 _YEAR = re.compile(r"20\d\d")
 _A_PARTICLE = 3  # letters, as in "on" and "UTC"
@@ -44,7 +47,9 @@ def is_build_stamp(old: str, new: str, is_at_the_foot: bool) -> bool:
 def _is_about_a_build(line: str, changed: list[tuple[str, str]]) -> bool:
     """All that changed follows close upon words such as "built on", among nothing but numbers and words for dates."""
     said = _OF_A_BUILD.search(line) or _OF_AN_UPDATE.search(line)
-    after = re.split(r"\. |[|·•]", line[said.end() :])[0][:50] if said else ""
+    if said and said.re is _OF_AN_UPDATE and not _THE_PAGE.fullmatch(_CLAUSES.split(line[: said.start()])[-1]):
+        return False  # it says when the prices or the terms were updated
+    after = _CLAUSES.split(line[said.end() :])[0][:50] if said else ""
     words = (term for term in terms(after) if len(term) > _A_PARTICLE and not has_digit(term))
     is_a_stamp = has_digit(after) and load_vocabulary().words.issuperset(words)
     return is_a_stamp and all(now and now in after and len(terms(now)) <= 4 for _, now in changed)
@@ -58,4 +63,5 @@ def _is_a_stamp(old: str, new: str, line: str, is_at_the_foot: bool) -> bool:
         return _COPYRIGHT.search(line) is not None and int(new) - int(old) == 1
     is_version = all(_VERSION.fullmatch(each) and not _PHONE_OR_DATE.fullmatch(each) for each in (old, new))
     is_bare = len(terms(line)) == 1 or (len(terms(line)) <= _MOST_BARE and new.count(".") > 2)
-    return is_version and is_at_the_foot and (is_bare or _OF_A_VERSION.search(line) is not None)
+    is_named = _OF_A_MAKER.search(line) or (_OF_A_VERSION.search(line) and len(terms(line)) <= _MOST_BARE + 1)
+    return is_version and is_at_the_foot and bool(is_bare or is_named)
