@@ -10,6 +10,7 @@ from webmon.report.story_rows import story_rows
 from webmon.report.styled import WITHOUT_COLOUR, Line
 from webmon.store.rows import ACTED, DAMAGED, UNLINKED, Alert, ChangeRecord, Outcome, Run, Trouble
 from webmon.stories.story import Kind, Story
+from webmon.stories.wording import bare
 
 _SIGNS = {"heading": "§ ", "context": "  ", "removed": "- ", "added": "+ ", "moved": "~ ", "field": "* ", "gap": "  …"}
 _STYLES = {
@@ -94,7 +95,7 @@ def summary(report: Report) -> list[Line]:
 def _in_short(story: Story) -> list[str]:
     """Its address, and how a new page begins."""
     text = story.edits[0].new.split("\n")[:20] if story.kind is Kind.NEW and story.edits else []
-    text = [line for line in text if not line.startswith("[image")]
+    text = [bare(line) for line in text if not line.startswith("[image")]
     opening = next((line for line in text if len(line) > _A_SENTENCE and line not in story.headline), None)
     rest = (line for line in text if line and line not in story.headline)
     return [

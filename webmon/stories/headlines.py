@@ -156,11 +156,7 @@ def _what_changed(edits: list[Edit]) -> str:
         return "the content changed"
     first = max(
         edits[: 20 * _MANY],
-        key=lambda edit: (
-            weight_of(edit) >= WEIGHTY or edit in places,
-            weight_of(edit),
-            not bare(edit.new).endswith(":"),
-        ),
+        key=lambda edit: (weight_of(edit) >= WEIGHTY or (edit in places and weight_of(edit) > 0), weight_of(edit)),
     )
     if len(places) > 2 and len({skeleton(bare(side)) for edit in places for side in (edit.old, edit.new)}) == 1 < len(
         told
@@ -186,7 +182,6 @@ def _continues(previous: Edit, edit: Edit) -> bool:
         or edit.is_pair
         or bool(previous.new) != bool(edit.new)
         or not _first_terms(previous.old + previous.new)
-        or bare(previous.old + previous.new).endswith(":")
     ):
         return False
     return edit.new_at == previous.new_at + 1 if edit.new else edit.old_at == previous.old_at + 1

@@ -48,6 +48,8 @@ def weight_of(edit: Edit) -> float:
     )
     if edit.is_field:
         return 1
+    if not edit.swaps and words < _FEW and (new or old).endswith(":"):
+        return 0  # it only leads to the next line
     if not edit.swaps:
         is_slight = is_a_link or edit.moved or (is_a_date_line(new or old) and not has_money(new))
         return _A_LABEL * bool(words) if is_slight else min(1, words / 10) * 0.5 + 0.2 * bool(words)

@@ -134,6 +134,8 @@ def unsteady(case: Case) -> Iterator[tuple[str, Part]]:
     """The parts that would be restless if they kept changing, each with its page unless it is furniture."""
     for page in _unpicked(case):
         furniture, parts = set(_open_furniture(case, page)), case.open_parts(page)
+        if any(part.zone is Zone.OWN and part.changed_terms for part in parts):  # its stamps go with its own story
+            parts = [part for part in parts if part.zone is Zone.OWN or case.spread[part.key] > 1 or part.is_whole]
         passing = {bare(line) for part in parts for line in part.added} & {
             bare(line) for part in parts for line in part.removed
         }

@@ -72,9 +72,9 @@ def lines_around_a_row(case: Case) -> Iterator[Claim]:
         came, went = (
             {bare(line) for part in page.leaves for line in getattr(part, side)} for side in ("added", "removed")
         )
-        passing, is_a_log = came & went, any(map(_is_logged, rows))
+        passing, is_a_log = came & went, any(_is_logged(page, row) for row in rows)
         for part in (part for part in case.open_parts(page) if part.is_content and not any(map(has_money, part.lines))):
-            is_regrouped = (is_a_log and _is_logged(part)) or (
+            is_regrouped = (is_a_log and _is_logged(page, part)) or (
                 part.is_whole and passing.issuperset(map(bare, part.lines))
             )
             is_a_caption = "?" in page.family and not (part.entry and part.is_a_row) and _may_be_a_caption(part)
@@ -88,6 +88,6 @@ def _may_be_a_caption(part: Part) -> bool:
     return length(part.lines) <= 2 * SHORT and (has_a_new_figure(part.edits[0]) or not is_a_notice)
 
 
-def _is_logged(part: Part) -> bool:
+def _is_logged(page: ChangedPage, part: Part) -> bool:
     line = part.lead or part.lines[-1]
-    return part.is_a_row and line.count("<") > 1 and TIME.search(bare(line)) is not None
+    return part.is_a_row and (line.count("<") > 1 or "?" in page.key) and TIME.search(bare(line)) is not None
