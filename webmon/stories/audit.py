@@ -109,9 +109,7 @@ class _Evidence:
         }
         self._listed: set[tuple[bool, str, str]] = set()  # whether a line came, its entry or listing, and the line
         self._edited: set[tuple[bool, str, str]] = set()  # the same, within entries
-        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(
-            set
-        )  # by listing: the entries that came, or went
+        self._turnover: dict[tuple[str, bool], set[str]] = defaultdict(set)  # by listing: what came, or went
         self._refilled = {(page, part.listing) for part, page in case.page_of.items() if part.way is Way.JOINED}
         for part, page in case.page_of.items():
             lines = {(came, part.entry or page.family, line) for edit in part.edits for came, line in _lines(edit)}
@@ -229,9 +227,8 @@ def _is_printed(printed: _Printed, event: Event, page: ChangedPage, part: Part, 
         return False
     if event.kind is Kind.REDESIGN and (bare(edit.old), bare(edit.new)) in printed.words:
         return True
-    if (
-        is_furniture and event.kind is Kind.SITEWIDE and not event.why and edit.swaps
-    ):  # a label such as "Next" stands beside other words on each page
+    if is_furniture and event.kind is Kind.SITEWIDE and not event.why and edit.swaps:
+        # A label such as "Next" stands beside other words on each page.
         swaps = _swaps(edit)
         if printed.swaps.issuperset(swaps) and not any(has_digit(was + now) for was, now in swaps):
             return True
@@ -243,10 +240,10 @@ def _came_with_the_design(pages: Pages, design: Design, page: ChangedPage, part:
     quoted = [part.target] if pages.is_page(part.target) and part.target != page.key else []
     if part.zone is Zone.OWN and edit.moved and not part.entry:
         return False  # it may now stand under another label
-    if part.is_content and not _leads_where_they_do(
-        pages, page, edit.new, [pages.source(page.key, True), *map(pages.source, quoted)] if "<" in edit.new else []
-    ):
-        return False
+    if "<" in edit.new:
+        had = [pages.source(page.key, True), *map(pages.source, quoted)] if part.is_content else [Source([edit.old])]
+        if not _leads_where_they_do(pages, page, edit.new, had):
+            return False
     if terms(edit.old) == terms(edit.new) or (part.is_content and design.has_reformatted(edit)):
         return True
     if not (part.is_content and part.entry) and (part.zone is not Zone.OWN or design.pages_with(part) >= LEAST_PAGES):
@@ -330,15 +327,13 @@ def _signatures(page: ChangedPage, edit: Edit) -> list[str]:
 def _swaps(edit: Edit) -> list[_Swap]:
     """Of words, in plain typography, and of targets. Words that only came or went are known by those around them."""
     found = []
-    for old, new in (
-        swap for swap in edit.swaps if not (in_target(edit.old, swap.old) and in_target(edit.new, swap.new))
-    ):
+    for old, new in edit.swaps:
+        if in_target(edit.old, old) and in_target(edit.new, new):
+            continue
         was, now = plain(bare(old.of(edit.old))), plain(bare(new.of(edit.new)))
         if bool(was) != bool(now):
-            before, after = (
-                terms(edit.new[max(0, new.start - _AROUND) : new.start])[-1:],
-                terms(edit.new[new.end : new.end + _AROUND])[:1],
-            )
+            before = terms(edit.new[max(0, new.start - _AROUND) : new.start])[-1:]
+            after = terms(edit.new[new.end : new.end + _AROUND])[:1]
             was, now = (" ".join([*before, f"[{each}]", *after]) for each in (was, now))
         found.append((was, now))
     return found + _relinkings(edit)
