@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from webmon.content.document import Capture
 from webmon.content.filters import Filters
-from webmon.content.html.locate import selector_of_block
 from webmon.content.readers import read
 from webmon.content.values.numbers import read_number
 from webmon.errors import WebmonError
@@ -184,7 +183,7 @@ def test_each_variant_counts_and_a_listing_has_no_price():
     sizes = [product("Large", offer(12)), product("Small", offer(9, "OutOfStock"))]
     assert document(script({"@type": "ProductGroup", "name": "Boot", "hasVariant": sizes})).lines == [
         "availability: in stock",
-        "price: £9",
+        "price: £12",
         "offer Large: £12, in stock",
         "offer Small: £9, out of stock",
     ]
@@ -195,12 +194,6 @@ def test_each_variant_counts_and_a_listing_has_no_price():
 @pytest.mark.parametrize("filters", [{"select": "p"}, {"ignore": "script"}, {"ignore_text": r"£\S+|^availability.*"}])
 def test_product_data_is_filtered_like_other_content(filters):
     assert document("<p>A spade</p>" + script(product("Spade", offer(8))), **filters).lines == ["A spade"]
-
-
-def test_a_clicked_price_gets_a_selector_that_a_listing_and_a_sale_do_not_confuse():
-    markup = '<div class="col detail"><h1>Saw</h1><p hidden>0</p><p>Now <b class="on-sale price">£9</b></p></div>'
-    capture = Capture("https://example.org/", 200, "text/html; charset=utf-8", f'{markup}<p class="col">More'.encode())
-    assert selector_of_block(capture, read(capture, Filters()).blocks[1], as_a_value=True) == "div.col b.price"
 
 
 def test_a_sentence_with_a_digit_is_no_price():

@@ -1,9 +1,11 @@
 """The arguments that decide what is read of a page."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
@@ -15,7 +17,32 @@ from webmon.runtime.patterns import Pattern, compile_pattern
 _XPATH = re.compile(r"\(*\s*\.{0,2}/|[a-z-]+\(")
 _PREFIX = re.compile(r"""('[^']*'|"[^"]*")|(?<![\w-])[A-Za-z_][\w-]*:(?=[A-Za-z_*])""")  # a namespace's, outside quotes
 _NAMED_VALUE = re.compile(r"\s*([^\W\d][\w-]{0,39})\s*=\s*(\S.*?)\s*", re.DOTALL)
+_PICK = re.compile(r"""([^@'"]+) @ (\{.*)""", re.DOTALL)
 STORY_WORDS = ("added", "removed", "new", "gone")  # each is a condition by itself, and so cannot name a value
+
+
+class Clues(NamedTuple):
+    """What a click in the preview notes of an element besides its markup. Any may be empty."""
+
+    page: str = ""  # the one on which it was picked, if it is not looked for on all
+    card: str = ""  # the heading of its entry in a listing
+    label: str = ""
+    text: str = ""
+    before: str = ""  # the texts around it
+    after: str = ""
+    between: str = ""  # the markup around it, by which it is known on other pages than that one
+
+    def written_after(self, css: str) -> str:
+        given = {name: value for name, value in self._asdict().items() if value}
+        return f"{css} @ {json.dumps(given, ensure_ascii=False)}"
+
+    @classmethod
+    def parse(cls, argument: str, written: str) -> "Clues":
+        with suppress(ValueError, TypeError, RecursionError):
+            clues = cls(**json.loads(written))
+            if all(isinstance(each, str) for each in clues):
+                return clues
+        raise WebmonError(f"{argument} has clues after its @ that cannot be read; pick it again in the preview.")
 
 
 @dataclass(frozen=True)
@@ -25,9 +52,12 @@ class Selector:
     source: str
     css: str = ""
     xpath: str = ""
+    clues: Clues | None = None  # if it was picked
 
     @classmethod
     def parse(cls, argument: str, source: str) -> "Selector":
+        if (pick := _PICK.fullmatch(source)) and _is_css(pick[1]):
+            return cls(source, css=pick[1], clues=Clues.parse(argument, pick[2]))
         if not _XPATH.match(source) and "::" not in source and _is_css(source):
             return cls(source, css=source)
         from cssselect import SelectorError  # these are slow to import, and each worker would
@@ -130,7 +160,8 @@ class Filters:
         """Whether they could take long even on a small page."""
         selectors = (*self.selectors, *self.ignorers, *self.named_values.values())
         return bool(self.ignore_text) or any(
-            not each.css or ":has(" in each.css or len(re.split(r"[\s~]+", each.css)) > 2 for each in selectors
+            not each.css or each.clues or ":has(" in each.css or len(re.split(r"[\s~]+", each.css)) > 2
+            for each in selectors
         )
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from webmon.content.challenge import SIGNED_OUT, has_been_signed_out
 from webmon.content.document import Document
+from webmon.content.extraction.scans import UNREAD, tesseract
 from webmon.content.fields import field_lines
 from webmon.content.html.hints import framed_address, is_drawn_by_script
 from webmon.content.html.walls import wall_of
@@ -55,6 +56,7 @@ class Detector:
         self._newcomers: dict[str, list[str]] = {}  # by likeness
         self._respelled: list[PageState] = []
         self._selections: set[bool | None] = set()
+        self.unread_scans = 0
         self.shells = 0  # pages that have nothing of their own but scripts
         self.wall: str | None = None  # what stands in the start page's place; None if that page was not read
         self.frames: dict[str, str] = {}  # by page: the address that it is little but a frame for
@@ -112,6 +114,8 @@ class Detector:
         if page.difference and has_been_signed_out(page.difference.old, page.difference.new, shows_it):
             sample.error, sample.document, page.difference = SIGNED_OUT, None, None
         if document and sample.capture and (not stored or stored.reading_key != self._reader.key or page.difference):
+            if sample.capture.head.startswith(b"%PDF-") and not tesseract():
+                self.unread_scans += any(line.startswith(UNREAD) for line in document.lines)
             if framed := framed_address(sample.capture, document):
                 self.frames[visit.url] = framed
             elif not self._reader.filters.render:

@@ -13,6 +13,7 @@ from w3lib.encoding import html_body_declared_encoding
 from webmon.content.blocks import Place
 from webmon.content.challenge import CHALLENGE, is_challenge
 from webmon.content.document import Capture, Document, Leads, Unreadable
+from webmon.content.extraction.scans import tesseract
 from webmon.content.fields import field_lines
 from webmon.content.filters import Filters
 from webmon.content.kinds import is_text
@@ -39,7 +40,7 @@ _FEW_TAGS = 150  # a page with fewer is read sooner than it is handed to a worke
 
 @lru_cache(maxsize=64)
 def _reading_key(filters: Filters, hook_marks: tuple[str, ...]) -> str:
-    return short_hash(json.dumps([READER_VERSION, astuple(filters), hook_marks]))
+    return short_hash(json.dumps([READER_VERSION, astuple(filters), hook_marks, bool(tesseract())]))
 
 
 class PageReader:

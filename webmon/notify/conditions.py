@@ -3,7 +3,7 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -18,14 +18,12 @@ _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": ope
 _QUOTED = r"""(?:'[^']*'|"[^"]*"|[‘“„«][^’”“»]*[’”“»])"""
 _OR = re.compile(rf"{_QUOTED}|(\s+or\s+)", re.IGNORECASE)
 _OF_A_VALUE = re.compile(
-    r"([^\W\d][\w.-]*?)\s*(<=|>=|<|>|(?<=\s)(?:falls|rises|changes|becomes)\b)\s*(.*)", re.IGNORECASE
+    r"([^\W\d][\w.-]*?)\s*(<=|>=|<|>|(?<=\s)(?:falls|rises|changes|becomes|lowest)\b)\s*(.*)", re.IGNORECASE
 )
 _AMOUNT = re.compile(r"[-\s]*\d[\d.,'’ ]*[kKM]?\s*")
 _IN_DOUBT = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
 _DENIED = re.compile(r"\b(?:not|no|non|nicht|niet|pas|не|нет|when|until|once|wenn|sobald)(?: \w+){0,2} $")
-_FORMS = (
-    "price < 100, price falls 20%, price rises, price changes, stock becomes 'in stock', added, removed, new or gone"
-)
+_FORMS = "price < 100, price falls 20%, price rises, price lowest, price changes, stock becomes 'in stock', added, removed, new or gone"
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,10 @@ class Condition:
     is_percent: bool = False
     words: str = ""
 
+    @property
+    def needs_a_number(self) -> bool:
+        return bool(self.name) and self.verb not in ("changes", "becomes")
+
     def is_met_by_story(self, story: Story) -> bool:
         edits = [edit for edit in story.edits if not (story.url and edit.page) and (edit.swaps or not edit.moved)]
         return {
@@ -46,8 +48,8 @@ class Condition:
             "gone": story.kind is Kind.GONE,
         }.get(self.verb, False)
 
-    def is_met_by(self, name: str, before: Reading | None, now: Reading, last_number: Reading | None = None) -> bool:
-        """`last_number` stands in for a reading before that has none, such as "Sold out"."""
+    def is_met_by(self, name: str, before: Reading | None, now: Reading, numbers: Sequence[Reading] = ()) -> bool:
+        """`numbers` are the earlier readings that had one. The last stands in for one with none, such as "Sold out"."""
         if name.casefold() != self.name.casefold():
             return False
         if self.verb == "becomes":
@@ -61,7 +63,10 @@ class Condition:
             return False
         if self.verb in _COMPARISONS:
             return bool(_COMPARISONS[self.verb](_exact(now.number), self.amount))
-        before = last_number or before
+        if self.verb == "lowest":
+            alike = [each.number for each in numbers if each.number is not None and is_comparable(each, now)]
+            return bool(alike) and now.number < min(alike)
+        before = numbers[-1] if numbers else before
         if before is None or before.number is None or not is_comparable(before, now):
             return False
         step = (_exact(now.number) - _exact(before.number)) * (1 if self.verb == "rises" else -1)
@@ -117,8 +122,8 @@ def _parse(source: str) -> Condition:
         if not words or (words[0] in "'\"‘“" and not re.fullmatch(_QUOTED, rest)):
             raise _refused(source, "becomes needs a text between quotes, as in stock becomes 'in stock'")
         return Condition(source, verb, name, words=words)
-    if verb == "changes" and rest:
-        raise _refused(source, "nothing follows changes; for a step of some size, use falls or rises")
+    if verb in ("changes", "lowest") and rest:
+        raise _refused(source, f"nothing follows {verb}; for a step of some size, use falls or rises")
     if verb in _COMPARISONS:
         return Condition(source, verb, name, _amount(source, verb, rest))
     step = re.sub(r"^by\b ?", "", rest, flags=re.IGNORECASE)

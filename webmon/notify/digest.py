@@ -160,6 +160,13 @@ def digest_for(
             doubts += (
                 f"No page has the value {name} yet, so a condition on it cannot be met." for name in sorted(unread)
             )
+            counted_on = {each.name.casefold() for each in conditions if each.needs_a_number} - unread
+            doubts += (
+                f"The value {name} has no number on any page, so a condition on its size cannot be met."
+                for name in sorted(
+                    counted_on - {each.name.casefold() for each in now if each.reading.number is not None}
+                )
+            )
             standing = met_already(conditions, (each for each in now if (each.url, each.name) not in fresh))
     stories = list(filter(None, map(wishes.narrowed, picked)))
     told = [story for story in stories if preferences.minor or not story.minor]

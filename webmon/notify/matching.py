@@ -17,7 +17,7 @@ def meeting(conditions: list[Condition], changes: Iterable[ValueChange]) -> list
     return [
         each
         for each in changes
-        if any(wanted.is_met_by(each.name, each.before, each.reading, each.last_number) for wanted in conditions)
+        if any(wanted.is_met_by(each.name, each.before, each.reading, each.numbers) for wanted in conditions)
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from webmon.content.document import Capture, Document
 from webmon.content.fields import field_lines
@@ -13,7 +14,16 @@ from webmon.errors import WebmonError
 from webmon.report.styled import Line
 from webmon.report.text import VERDICT_STYLES, edit_lines, gist, moment
 from webmon.store.history.queries import History
-from webmon.store.rows import Version
+from webmon.store.rows import Run, Version
+
+
+def _filters_of(run: Run | None) -> Filters:
+    given = run.arguments if run else {}
+    lists: dict[str, Any] = {
+        name: tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text", "values", "ignore_fields")
+    }
+    switches = {name: given.get(name, False) for name in ("links_only", "render", "technical")}
+    return Filters(**lists, **switches)
 
 
 class PageHistory:
@@ -25,19 +35,7 @@ class PageHistory:
         self.url, site_id = found[0]
         self.versions = history.versions(site_id, self.url)
         self.records = history.page_records(site_id, self.url)
-        latest = history.latest_run(site_id)
-        given = latest.arguments if latest else {}
-        select, ignore, ignore_text = (tuple(given.get(name, ())) for name in ("select", "ignore", "ignore_text"))
-        self.filters = Filters(
-            select,
-            ignore,
-            ignore_text,
-            given.get("links_only", False),
-            render=given.get("render", False),
-            technical=given.get("technical", False),
-            values=tuple(given.get("values", ())),
-            ignore_fields=tuple(given.get("ignore_fields", ())),
-        )
+        self.filters = _filters_of(history.latest_run(site_id))
 
     def events(self) -> Iterator[Line]:
         yield [(self.url, "bold")]
@@ -67,17 +65,23 @@ class PageHistory:
         yield from edit_lines(edits)
 
     def between(self, old: Version, new: Version) -> list[Edit]:
-        """A run's own record leaves the noise out; versions further apart are compared as they stand."""
+        """A run's own record leaves the noise out. Versions further apart are read as the later one's run read it."""
         record = self.records.get(new.run_id)
         if record and record.change == Change.CHANGED and self.versions.index(new) - self.versions.index(old) == 1:
             return record.edits
-        return diff(self.document(old), self.document(new))
+        filters = self.filters_of(new)
+        return diff(self.document(old, filters), self.document(new, filters))
+
+    def filters_of(self, version: Version) -> Filters:
+        run = self._history.run(version.run_id)
+        return _filters_of(run) if run else self.filters
 
     def with_ignored(self, old: Version, new: Version) -> list[Edit]:
         """As `between`, and with what the ignore rules leave out."""
-        if not (self.filters.ignore or self.filters.ignore_text):
+        filters = self.filters_of(new)
+        if not (filters.ignore or filters.ignore_text):
             return self.between(old, new)
-        lenient = replace(self.filters, ignore=(), ignore_text=())
+        lenient = replace(filters, ignore=(), ignore_text=())
         return diff(self.document(old, lenient), self.document(new, lenient))
 
     def is_back(self, run_id: int) -> bool:

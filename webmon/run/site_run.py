@@ -277,6 +277,10 @@ class SiteRun:
         notes = [*self.access.status.notes]
         if self.planner.is_partial:
             return [*notes, "Only the pages that a notice named were checked."]
+        if self.detector.unread_scans and not self.access.public:
+            notes.append(
+                f"Scans that are compared as pictures: {self.detector.unread_scans:,}. To read them, install Tesseract (apt install tesseract-ocr)."
+            )
         if self.detector.shells and not self.access.public:
             notes.append(f"Pages that are empty but for scripts: {self.detector.shells:,}. Try render=1 (--render).")
         for url, framed in list(self.detector.frames.items())[:3]:

@@ -12,6 +12,7 @@ from webmon.store.rows import Delivered
 from webmon.watching.allowing import Allowing
 from webmon.web.feeds import feed_address
 from webmon.web.pictures import to_show
+from webmon.web.preview import positional_rules
 from webmon.web.rendering import screen
 from webmon.web.services import PER_PAGE, Id, PageNumber, Services, found, paged, sliced
 
@@ -57,6 +58,7 @@ def site(
         watch=watch,
         allowing=Allowing(watch),
         mutes=services.mutes.of_site(site_id),
+        positional=positional_rules(watch) if watch else [],
         until=services.unread.tally(site_id).until if line.unread else 0,
         problem=services.mail_problem() if by_mail and not services.config.can_mail else "",
         feed=feed_address(services, site_id),

@@ -1,5 +1,6 @@
 """Lays a value's history out as a chart of steps. Places are percentages, so that its text keeps its size on a phone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -24,13 +25,14 @@ class Chart:
 def chart_of(changes: list[ValueChange], until: float) -> Chart:
     """Takes one value's changes, the oldest first. Its last reading holds `until` the last check."""
     start, end = changes[0].at, max(until, changes[-1].at)
-    heights, levels = (
-        _of_numbers(changes) if all(each.reading.number is not None for each in changes) else _of_texts(changes)
-    )
+    numbers = [each.reading for each in changes if each.reading.number is not None]
+    has_numbers = any(each.unit for each in numbers) or 2 * len(numbers) >= len(changes)
+    heights, levels = _of_numbers(changes) if has_numbers else _of_texts(changes)
     lefts = [round(_LEFT + (_RIGHT - _LEFT) * (each.at - start) / (end - start or 1), 2) for each in changes]
     points = [*zip(lefts, heights, strict=True), (_RIGHT, heights[-1])]
-    lines = [line for (x, y), (x2, y2) in pairwise(points) for line in ((x, y, x2, y), (x2, y, x2, y2))]
-    dots = [(x, y, change) for (x, y), change in zip(points, changes, strict=False)]
+    lines = [(x, y, x2, y) for (x, y), (x2, _) in pairwise(points) if y is not None]
+    lines += [(x2, y, x2, y2) for (_, y), (x2, y2) in pairwise(points) if y is not None and y2 is not None]
+    dots = [(x, y, change) for (x, y), change in zip(points, changes, strict=False) if y is not None]
     form = "%Y-%m-%d" if end - start > 3 * 86_400 else "%Y-%m-%d %H:%M"
     first, last = (datetime.fromtimestamp(at, UTC).strftime(form) for at in (start, end))
     return Chart(levels, lines, dots if len(dots) <= _MOST_DOTS else dots[-1:], first, last)
@@ -40,12 +42,13 @@ def _height(share: float) -> float:
     return round(_BOTTOM - (_BOTTOM - _TOP) * share, 2)
 
 
-def _of_numbers(changes: list[ValueChange]) -> tuple[list[float], list[tuple[float, str]]]:
-    numbers = [each.reading.number or 0 for each in changes]
-    low, high = min(numbers), max(numbers)
-    heights = [_height((each - low) / (high - low) if high > low else 0.5) for each in numbers]
-    marked = dict.fromkeys(map(numbers.index, (low, high)))
-    return heights, [(heights[at], shortened(changes[at].reading.text, 40)) for at in marked]
+def _of_numbers(changes: list[ValueChange]) -> tuple[Sequence[float | None], list[tuple[float, str]]]:
+    """A reading with no number, such as "Sold out", leaves a gap."""
+    texts = {each.reading.number: each.reading.text for each in changes if each.reading.number is not None}
+    low, high = min(texts), max(texts)
+    heights = {number: _height((number - low) / (high - low) if high > low else 0.5) for number in texts}
+    levels = [(heights[number], shortened(texts[number], 40)) for number in dict.fromkeys((low, high))]
+    return [None if each.reading.number is None else heights[each.reading.number] for each in changes], levels
 
 
 def _of_texts(changes: list[ValueChange]) -> tuple[list[float], list[tuple[float, str]]]:

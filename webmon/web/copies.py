@@ -58,7 +58,7 @@ def compare(
         if view == "inline"
         else sliced(side_by_side(shown), number, _LINES_PER_PAGE)
     )
-    values = {"url": url, "old": old.run_id, "new": new.run_id, "view": view, "filters": history.filters}
+    values = {"url": url, "old": old.run_id, "new": new.run_id, "view": view, "filters": history.filters_of(new)}
     look = to_show(services.history, site_id, look_between(services.history, old, new), whole=True)
     return screen(request, "compare", 200, look=look, site=services.site(site_id), listed=listed, **values)
 

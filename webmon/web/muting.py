@@ -1,7 +1,9 @@
-"""Works out the place that "Ignore this from now on" mutes."""
+"""Works out the place that "Ignore this" mutes, and carries it in a form until that is saved."""
 
 from dataclasses import replace
 from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from webmon.diff.edits import Edit
 from webmon.diff.places import edit_key
@@ -19,6 +21,9 @@ class Place(NamedTuple):
     spot: Spot
 
 
+_PLACES = TypeAdapter(list[Place])
+
+
 def place_of(history: PageHistory, run_id: int, stories: list[Story], key: str, line: int | None) -> Place | None:
     """`key` names an edit of the page in that run, and `line` tells it from others like it. None if there is none."""
     url, record = history.url, history.records.get(run_id)
@@ -29,14 +34,24 @@ def place_of(history: PageHistory, run_id: int, stories: list[Story], key: str, 
         return None
     edit = next((each for each in edits if each.new_at == line), edits[0])
     is_everywhere = key in map(edit_key, shared)
-    spot = _as_it_now_is(history, run_id, edit, is_everywhere)
-    near = "" if is_everywhere or not spot.owner else f", beside “{shortened(bare(spot.owner), 50)}”"
-    what = shortened(bare(edit.new or edit.old) or edit.new or edit.old, 80)
-    return Place(
-        url * (not is_everywhere),
-        f"The line that said “{what}”{near}, on {'every page' if is_everywhere else url}",
-        spot,
-    )
+    return place_at(url, _as_it_now_is(history, run_id, edit, is_everywhere), edit.new or edit.old)
+
+
+def place_at(url: str, spot: Spot, said: str = "") -> Place:
+    near = "" if spot.is_everywhere or not spot.owner else f", beside “{shortened(bare(spot.owner), 50)}”"
+    what, where = shortened(bare(said or spot.text) or said or spot.text, 80), url * (not spot.is_everywhere)
+    return Place(where, f"The line that said “{what}”{near}, on {where or 'every page'}", spot)
+
+
+def written(places: list[Place]) -> str:
+    return _PLACES.dump_json(places).decode()
+
+
+def places_in(field: str) -> list[Place]:
+    try:
+        return _PLACES.validate_json(field or "[]")
+    except ValidationError:
+        raise WebmonError("The lines to ignore cannot be read; open the form anew, and pick them again.") from None
 
 
 def _as_it_now_is(history: PageHistory, run_id: int, edit: Edit, is_everywhere: bool) -> Spot:

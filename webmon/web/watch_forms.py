@@ -9,14 +9,25 @@ from fastapi import APIRouter, Request, Response
 
 from webmon.config import Config
 from webmon.content.readers import kind_of
+from webmon.content.values.reading import Reading
 from webmon.crawl.arguments import Arguments, secrets_in
 from webmon.errors import WebmonError
+from webmon.notify.conditions import parse_conditions
 from webmon.store.people.subscriptions import Preferences, Subscription
 from webmon.store.watches.queries import Plan, Watch
 from webmon.watching import registry
 from webmon.watching.registry import WatchRequest
 from webmon.web.forms import Fields, arguments_in, changes_in, depth_in, filled, in_its_words, plan_in, wishes_in
-from webmon.web.preview import name_to_suggest, page_to_preview, picked, preview_of
+from webmon.web.muting import Place, places_in, written
+from webmon.web.preview import (
+    name_to_suggest,
+    page_to_preview,
+    picked,
+    picked_to_ignore,
+    positional_rules,
+    preview_of,
+    trial_of,
+)
 from webmon.web.rendering import screen, see
 from webmon.web.services import AppServices, Id, Services, found
 
@@ -27,7 +38,14 @@ _MOST_PICKABLE = 5_000  # lines; each has its buttons
 
 
 def _form(request: Request, watch: Watch | None, form: dict[str, Any], status: int = 200, **values: Any) -> Response:
-    usual = {"error": "", "lines": None, "hooks": _hooks_on_offer(request.app.state.services.config)}
+    usual: dict[str, Any] = {
+        "error": "",
+        "lines": None,
+        "muted": [],
+        "hooks": _hooks_on_offer(request.app.state.services.config),
+    }
+    with suppress(WebmonError):  # they go with the error that says so
+        usual["muted"] = [] if "muted" in values else _to_mute(form)
     return screen(
         request,
         "watch",
@@ -35,6 +53,7 @@ def _form(request: Request, watch: Watch | None, form: dict[str, Any], status: i
         secrets=secrets_in(watch.arguments) if watch else [],
         watch=watch,
         form=form,
+        written=written,
         **usual | values,
     )
 
@@ -75,9 +94,12 @@ def add_watch(request: Request, services: Services, form: Fields) -> Response:
         # What was left as it stood is not asked for, so it cannot reset a site that is watched already.
         arguments |= changes_in(form, arguments_in(form), {})
         options = changes_in(form, plan_in(form) | wishes_in(form), {})
+        muted = _to_mute(form)
         site_id, secrets = services.add(WatchRequest(arguments, tuple(form.get("notify", "").split()), options))
     except WebmonError as error:
         return _form(request, None, form if "scope" in form else _blank() | form, 400, error=in_its_words(error))
+    for place in muted:
+        services.mutes.add(site_id, *place)
     return _added(request, secrets, f"/sites/{site_id}")
 
 
@@ -92,32 +114,68 @@ def _previewed(
     request: Request, services: AppServices, watch: Watch | None, form: dict[str, str], arguments: dict[str, Any]
 ) -> Response:
     capture, filters = page_to_preview(services.config, arguments, watch, form.get("page", "").strip())
-    said = ""
-    if pick := _PICK.fullmatch(form.get("preview", "")):
-        argument = pick[1]
+    muted, said, trial = _to_mute(form), "", None
+    if (pick := _PICK.fullmatch(form.get("preview", ""))) and pick[1] == "ignore":
+        place = picked_to_ignore(capture, filters, int(pick[2]), pick[3])
+        muted += [place] * (place not in muted)
+    elif pick:
+        argument, lines = pick[1], form.get(pick[1], "").splitlines()
         said, text = picked(capture, int(pick[2]), pick[3], as_a_value=argument == "values")
-        lines = form.get(argument, "").splitlines()
         if argument == "values":
             name, taken = name_to_suggest(text), {line.partition("=")[0].strip() for line in lines}
+            name = form.get("again") or name
             said = f"{next(each for n in count(1) if (each := name + str(n) * (n > 1)) not in taken)}={said}"
-        form = form | {argument: "\n".join(dict.fromkeys(filter(None, [*lines, said])))}
-        filters = Arguments.parse(
-            {**(watch.arguments if watch else {}), "start": capture.url, **arguments_in(form)}
-        ).filters
-    seen = preview_of(capture, filters)
-    can_pick = kind_of(capture) == "html" and len(seen.lines) <= _MOST_PICKABLE
-    kept = sum(line.is_kept for line in seen.lines)
+        form = form | {argument: "\n".join(dict.fromkeys(filter(None, [*lines, said]))), "again": ""}
+        given = {**(watch.arguments if watch else {}), "start": capture.url, **arguments_in(form)}
+        filters, alone = Arguments.parse(given).filters, Arguments.parse({"start": capture.url, argument: [said]})
+        trial = trial_of(services.history, watch.site_id, alone.filters) if watch else None
+    stored = [Place(each.url, each.words, each.spot) for each in services.mutes.of_site(watch.site_id)] if watch else []
+    seen = preview_of(capture, filters, [*muted, *stored])
     return _form(
-        request, watch, form, lines=seen.lines, kept=kept, readings=seen.values, can_pick=can_pick, picked=said
+        request,
+        watch,
+        form,
+        lines=seen.lines,
+        kept=sum(line.is_kept for line in seen.lines),
+        readings=seen.values,
+        numberless=_numberless(form, seen.values),
+        can_pick=kind_of(capture) == "html" and len(seen.lines) <= _MOST_PICKABLE,
+        muted=muted,
+        picked=said,
+        trial=trial,
     )
 
 
+def _to_mute(form: dict[str, str]) -> list[Place]:
+    """Less those whose tick has been taken away."""
+    return [place for number, place in enumerate(places_in(form.get("mutes", ""))) if f"mute_{number}" in form]
+
+
+def _numberless(form: dict[str, str], readings: dict[str, Reading | None]) -> list[str]:
+    """The values that a condition needs a number of, and that have none."""
+    with suppress(WebmonError):  # saving says why
+        needed = {
+            each.name.casefold()
+            for each in parse_conditions(form.get("conditions", "").splitlines())
+            if each.needs_a_number
+        }
+        return [name for name, each in readings.items() if each and each.number is None and name.casefold() in needed]
+    return []
+
+
 @routes.get("/watches/{watch_id}")
-def edit_form(request: Request, services: Services, watch_id: Id) -> Response:
+def edit_form(request: Request, services: Services, watch_id: Id, again: str = "") -> Response:
+    """`again` is a rule that is to be picked anew, and that the form then lacks."""
     if services.subscriptions.by_id(watch_id):
         return see(f"/subscribers/{watch_id}")
     watch = found(services.watches.by_id(watch_id))
-    return _form(request, watch, filled(watch.arguments, vars(Preferences(**watch.defaults)), vars(watch.plan)))
+    form = filled(watch.arguments, vars(Preferences(**watch.defaults)), vars(watch.plan))
+    for argument, rule in positional_rules(watch):
+        if rule == again:
+            form[argument] = "\n".join(each for each in watch.arguments[argument] if each != rule)
+            form["again"] = rule.partition("=")[0].strip() * (argument == "values")
+            return _form(request, watch, form, dropped=rule)
+    return _form(request, watch, form)
 
 
 @routes.post("/watches/{watch_id}")
@@ -126,6 +184,7 @@ def edit_watch(request: Request, services: Services, watch_id: Id, form: Fields)
     try:
         if _wants_a_preview(form):
             return _previewed(request, services, watch, form, arguments_in(form))
+        muted = _to_mute(form)
         with services.editing() as editor:
             now = editor.watch(watch.site_id)
             arguments, plan = changes_in(form, arguments_in(form), now.arguments), changes_in(form, plan_in(form), {})
@@ -136,6 +195,8 @@ def edit_watch(request: Request, services: Services, watch_id: Id, form: Fields)
                 registry.edit(editor, now.site_id, arguments, plan | wishes, services.config)
     except WebmonError as error:
         return _form(request, watch, form, 400, error=in_its_words(error))
+    for place in muted:
+        services.mutes.add(watch.site_id, *place)
     return see(f"/sites/{watch.site_id}", tab="subscribers")
 
 

@@ -1,64 +1,69 @@
-"""Finds a CSS selector for the element that holds a line."""
+"""Makes the rule that finds a clicked block again. It names no position."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmon.content.blocks import TARGET, Block, Step
-from webmon.content.document import Capture, visible
+from webmon.content.blocks import Block, Step
+from webmon.content.document import Capture
+from webmon.content.filters import Clues
+from webmon.content.html.named_values import amounts_in, is_struck, readable
+from webmon.content.html.picks import card_of, label_of, markup_around, neighbours, page_of, picked, words_of
 from webmon.content.html.reading import as_shown
 from webmon.content.html.unseen import remove_unseen
-from webmon.content.kinds import is_html
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*\d?")
 _A_STATE = re.compile(  # such a class goes when the value changes
-    r"(in|out|of|no|low)[-_]?stock|sold|available$|sale|active|selected|disabled|success|warning|danger|green|\bred\b",
+    r"(in|out|of|no|low)[-_]?stock|sold|available$|sale|active|selected|disabled|success|warning|danger|green|\bred\b"
+    r"|^(odd|even|first|last)$",
     re.IGNORECASE,
 )
+_PRICE = "[itemprop=price],[class*=price i]"
 _NUMBER = "data-webmon-node"
+_MOST_STEPS = 3
 
 
-def selector_for(capture: Capture, line: str) -> str | None:
-    """For an element that has this line and nothing else."""
-    wanted = "".join(TARGET.sub("", line).replace("|", "").split())
-    if not wanted or not is_html(capture.media_type):
-        return None
-    tree = as_shown(capture.decoded()[1])
-    node, holder = tree.body, None
-    while node is not None:
-        holder, node = node, next((child for child in node.iter() if wanted in _text(child)), None)
-    return _path(tree, holder) if holder is not None and _text(holder) == wanted else None
-
-
-def selector_of_block(capture: Capture, block: Block, as_a_value: bool = False) -> str | None:
+def rule_for(capture: Capture, block: Block, as_a_value: bool = False) -> str | None:
     """`block` is of the page as read with no filter. A value may be a price within it."""
-    if not block.place:
-        return "title" if block.region == "title" else None
     text = capture.decoded()[1]
-    shown, tree = as_shown(text), as_shown(text)
+    tree = as_shown(text)
+    node = (
+        _element_of(block, text, tree) if block.place else tree.css_first("title") if block.region == "title" else None
+    )
+    if node is None:
+        return None
+    node = _the_amount(node) if as_a_value else node
+    for css, clues in _ways_to(node, capture.url, as_a_value):
+        found = picked(tree, css, clues, capture.url)
+        if (readable(found) if as_a_value else found) == [node]:
+            return clues.written_after(css)
+    return None
+
+
+def _ways_to(node: LexborNode, url: str, as_a_value: bool) -> Iterator[tuple[str, Clues]]:
+    """The most lasting first. A value holds for other pages too, if its markup or its label says what it is."""
+    paths, card, label = _paths(node), card_of(node), label_of(node)
+    page = page_of(url) if card or not as_a_value else ""
+    is_named = node.tag in ("h1", "title") or bool(_name(node))
+    if is_named or (card and not label):
+        yield from ((css, Clues(page, card)) for css in paths)
+    if label:
+        yield from ((css, Clues(page, card, label)) for css in paths)
+    before, after = neighbours(node)
+    between = markup_around(node) if as_a_value and not card else ""
+    yield paths[0], Clues(page_of(url), card, "", words_of(node), before, after, between * ("." in between))
+
+
+def _element_of(block: Block, text: str, tree: LexborHTMLParser) -> LexborNode | None:
+    shown = as_shown(text)
     for number, node in enumerate(shown.css("*")):
         node.attrs[_NUMBER] = str(number)
     remove_unseen(shown, keep=[])  # a place counts only the elements that are shown
     found = shown.body
     for step in block.place:
         found = _child(found, step) if found is not None else None
-    if found is None:
-        return None
-    prices = found.css("[itemprop=price],[class*=price i]") if as_a_value else []
-    node = tree.css("*")[int((prices[0] if prices else found).attrs.sget(_NUMBER))]
-    path = _path(tree, node)
-    anchored = f"{_beside_the_heading(tree, node)} {path}".strip()
-    return anchored if as_a_value and tree.css_first(anchored) == node else path
-
-
-def _beside_the_heading(tree: LexborHTMLParser, node: LexborNode) -> str:
-    """Names the element that holds both it and the page's heading. A listing may use the same class for its prices."""
-    holder = node.parent
-    while holder is not None and holder.tag != "body":
-        if holder.css_first("h1") and (name := _unique_name(tree, holder)):
-            return name
-        holder = holder.parent
-    return ""
+    return None if found is None else tree.css("*")[int(found.attrs.sget(_NUMBER))]
 
 
 def _child(parent: LexborNode, step: Step) -> LexborNode | None:
@@ -66,35 +71,34 @@ def _child(parent: LexborNode, step: Step) -> LexborNode | None:
     return kin[step.position - 1] if step.position <= len(kin) else None
 
 
-def _text(node: LexborNode) -> str:
-    return "".join(visible(node.text()).split()) if node.tag not in ("script", "style") else ""
-
-
-def _tag(node: LexborNode) -> str:
-    return node.tag if node.tag and _PLAIN_NAME.fullmatch(node.tag) else "*"
-
-
-def _classes(node: LexborNode) -> list[str]:
-    return [
-        each for each in node.attrs.sget("class").split() if _PLAIN_NAME.fullmatch(each) and not _A_STATE.search(each)
-    ]
-
-
-def _unique_name(tree: LexborHTMLParser, node: LexborNode) -> str:
-    names = [f"#{node.id}"] if _PLAIN_NAME.fullmatch(node.id or "") else []
-    names += (f"{_tag(node)}.{each}" for each in _classes(node))
-    return next((name for name in names if len(tree.css(name)) == 1), "")
-
-
-def _path(tree: LexborHTMLParser, node: LexborNode) -> str:
-    """The nearest unique id or class, then classes or positions down from it."""
-    steps: list[str] = []
-    while node.tag != "body" and node.parent is not None:
-        if name := _unique_name(tree, node):
-            return " > ".join([name, *steps])
-        tag, kin = _tag(node), [child for child in node.parent.iter() if child.tag == node.tag]
-        own = (each for each in _classes(node) if sum(each in other.attrs.sget("class").split() for other in kin) == 1)
-        position = [child.mem_id for child in kin].index(node.mem_id) + 1
-        steps.insert(0, next((f"{tag}.{each}" for each in own), f"{tag}:nth-of-type({position})" if kin[1:] else tag))
+def _the_amount(block: LexborNode) -> LexborNode:
+    """The widest element of a price that has just the amount to pay, since a sale puts another markup within it."""
+    is_beside_it = is_struck(block) or (block.css_matches(_PRICE) and not amounts_in(block))
+    scope = block.parent if is_beside_it and block.parent else block
+    prices = [node for node in readable(scope.css(_PRICE)) if amounts_in(node) == 1]
+    if not prices:
+        cells = [cell for cell in list(block.iter())[1:] if words_of(cell)] if block.tag == "tr" else []
+        return cells[0] if len(cells) == 1 else block
+    node = prices[0]
+    while node.parent and "price" in node.parent.attrs.sget("class").lower() and amounts_in(node.parent) == 1:
         node = node.parent
-    return " > ".join(["body", *steps])
+    return node
+
+
+def _name(node: LexborNode) -> str:
+    if _PLAIN_NAME.fullmatch(node.id or ""):
+        return f"#{node.id}"
+    lasting = [each for each in node.attrs.sget("class").split() if _PLAIN_NAME.fullmatch(each)]
+    lasting = sorted((each for each in lasting if not _A_STATE.search(each)), key=lambda each: "price" not in each)
+    return f".{lasting[0]}" if lasting else "[itemprop=price]" * (node.attrs.get("itemprop") == "price")
+
+
+def _paths(node: LexborNode) -> list[str]:
+    """Its tag and name, within more and more of the named elements around it. Pages of another kind have others."""
+    steps = [(node.tag if node.tag and _PLAIN_NAME.fullmatch(node.tag) else "*") + _name(node)]
+    above = node.parent
+    while above is not None and above.tag != "body" and len(steps) < _MOST_STEPS:
+        if name := _name(above) or "main" * (above.tag == "main"):
+            steps.insert(0, name)
+        above = above.parent
+    return [" ".join(steps[-count:]) for count in range(2, _MOST_STEPS + 1)]

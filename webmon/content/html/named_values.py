@@ -1,6 +1,7 @@
 """Reads the named values of a web page."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,6 +19,12 @@ _STRUCK_CLASS = re.compile(  # one whole class
     r"|(?:old|was|previous|original|compare(?:[-_]?at)?)[-_]*price|price[-_]*(?:old|was))",
     re.IGNORECASE,
 )
+_REGULAR_CLASS = re.compile(r"(?:regular|normal|list)[-_]*price|price[-_]*(?:regular|normal)", re.IGNORECASE)
+_SPECIAL_CLASS = re.compile(
+    r"(?:special|sale|final|current|actual|new|now|our|(?<!\S))[-_]*price(?!\S)|price[-_]*(?:sale|now|new)",
+    re.IGNORECASE,
+)
+_LABEL_CLASS = re.compile(r"price[-_]*label", re.IGNORECASE)
 _CENTS_CLASS = re.compile(r"fraction|cents|decimals")
 _AMOUNT = re.compile(r"\d(?:[\d.,]|\s(?=\d{3}))*+(?!\s?%)")
 _SPOKEN_CLASS = re.compile(r"screen-reader|sr-only|visually-?hidden")
@@ -25,18 +32,35 @@ _CENTS = re.compile(r"(\.\d\d)?(\d)(?:\s*[.,]?\s*\0\s*[.,]?|\s+[.,])(\d\d)(?!\d)
 _MOST_TRIED = 200  # matches
 
 
-def read_values(tree: LexborHTMLParser, filters: Filters) -> dict[str, Reading]:
+def read_values(tree: LexborHTMLParser, filters: Filters, url: str) -> dict[str, Reading]:
     """Each is the first match that has any text and is not struck out. One that is shown comes before a hidden one."""
-    finder, language = Finder(tree), tree.root.attrs.sget("lang") if tree.root else ""
+    finder, language = Finder(tree, url), tree.root.attrs.sget("lang") if tree.root else ""
     values = {}
     for name, selector in filters.named_values.items():
-        found = [(finder.element_of(each), each) for each in finder.find(selector.css, selector.xpath)[:_MOST_TRIED]]
-        matches = [(node, each) for node, each in found if not any(map(is_struck, _with_ancestors(node)))]
-        matches.sort(key=lambda match: any(map(is_hidden, _with_ancestors(match[0]))))
-        texts = (visible(text_of(each) if isinstance(each, LexborNode) else str(each)) for _, each in matches)
+        matches = finder.find(selector)[:_MOST_TRIED]
+        if selector.clues is not None:  # a page where a pick could be any of several is of another kind
+            matches = readable(matches)
+            matches = matches if len(set(map(text_of, matches))) == 1 else []
+        found = [(_with_ancestors(finder.element_of(each)), each) for each in matches]
+        found = sorted((each for each in found if not any(map(is_struck, each[0]))), key=lambda each: _hidden(each[0]))
+        texts = (visible(text_of(each) if isinstance(each, LexborNode) else str(each)) for _, each in found)
         if reading := next(filter(None, (reading_of_text(text, language, name) for text in texts)), None):
             values[name] = reading
     return values
+
+
+def readable(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Those that are not struck out, and of these the ones that are shown, if any is."""
+    standing = [node for node in nodes if not any(map(is_struck, _with_ancestors(node)))]
+    return [node for node in standing if not _hidden(_with_ancestors(node))] or standing
+
+
+def amounts_in(node: LexborNode) -> int:
+    return len(_AMOUNT.findall(text_of(node)))
+
+
+def _hidden(nodes: list[LexborNode]) -> bool:
+    return any(map(is_hidden, nodes))
 
 
 def _with_ancestors(node: LexborNode | None) -> list[LexborNode]:
@@ -50,12 +74,23 @@ def _with_ancestors(node: LexborNode | None) -> list[LexborNode]:
 def is_struck(node: LexborNode) -> bool:
     if node.tag in ("del", "s", "strike") or "line-through" in node.attrs.sget("style").lower():
         return True
-    if node.attrs.get("data-a-strike") == "true":
+    if node.attrs.get("data-a-strike") == "true" or _gives_way(node):
         return True
     # A wrapper's class may only say that there is an old price in it.
     return (
         any(map(_STRUCK_CLASS.fullmatch, node.attrs.sget("class")[:500].split()))
         and len(_AMOUNT.findall(node.text())) < 2
+    )
+
+
+def _gives_way(node: LexborNode) -> bool:
+    """A regular price is the one to pay, unless a special one stands beside it."""
+    if not (node.parent and _REGULAR_CLASS.search(node.attrs.sget("class")[:500])):
+        return False
+    beside = (each for each in islice(node.parent.iter(), 10) if each != node and not is_hidden(each))
+    return any(
+        (each.tag == "ins" or _SPECIAL_CLASS.search(each.attrs.sget("class")[:500])) and _AMOUNT.search(each.text())
+        for each in beside
     )
 
 
@@ -101,5 +136,7 @@ def _with_cents(found: re.Match[str]) -> str:
 
 def _is_left_out(node: LexborNode, spoken: bool) -> bool:
     if node.tag in ("script", "style", "template", "noscript", "title") or is_hidden(node) or is_struck(node):
+        return True
+    if _LABEL_CLASS.search(node.attrs.sget("class")) and not _AMOUNT.search(node.text()):
         return True
     return not spoken and _SPOKEN_CLASS.search(node.attrs.sget("class")) is not None

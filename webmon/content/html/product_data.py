@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -9,15 +10,22 @@ from webmon.content.html.schema_org import Offer, products
 from webmon.content.values.numbers import CURRENCY_SIGNS, read_number
 from webmon.content.values.reading import AVAILABILITY, PRICE, Reading
 
-_SPELLED = {"instock": "in stock", "outofstock": "out of stock", "oos": "out of stock"}
+_SPELLED = {
+    "instock": "in stock",
+    "outofstock": "out of stock",
+    "oos": "out of stock",
+    "limited availability": "in stock, limited availability",
+    "online only": "in stock, online only",
+}
 _BEST_FIRST = (
     "in stock",
-    "limited availability",
-    "online only",
+    "in stock, limited availability",
+    "in stock, online only",
     "in store only",
     "pre order",
     "pre sale",
     "back order",
+    "made to order",
 )
 _MOST_OFFERS = 200
 
@@ -29,39 +37,58 @@ class ProductData(NamedTuple):
 
 def may_have_product(text: str) -> bool:
     """It spares most pages the search."""
-    return (
-        '"offers"' in text
-        or "itemprop=offers" in text
-        or "'offers'" in text
-        or ":price:amount" in text
-        or '"itemOffered"' in text
+    return any(
+        sign in text for sign in ('offers"', "itemprop=offers", "offers'", "offers:", ":price:amount", '"itemOffered"')
     )
 
 
-def read_product(tree: LexborHTMLParser, title: str) -> ProductData:
-    """With several offers, the values are the lowest price and the best availability."""
-    offers = _own_offers(tree, title)
-    prices = list(filter(None, map(_price, offers))) or list(filter(None, [_price(_open_graph(tree))]))
-    states = list(filter(None, map(_availability, offers))) or list(filter(None, [_availability(_open_graph(tree))]))
+def read_product(tree: LexborHTMLParser, title: str, url: str) -> ProductData:
+    """The values are those of the variant that the address names, or else the best of the offers that can be had."""
+    described = _own_offers(tree, title)
+    # Shops say the same in several notations, or a part of it in each.
+    sources = [*(_named_by(url, offers) for offers in described), [_open_graph(tree)]]
+    to_be_had = ([each for each in offers if _price(each) and _can_be_had(each)] or offers for offers in sources)
+    prices = next(filter(None, (list(filter(None, map(_price, offers))) for offers in to_be_had)), None)
+    states = next(filter(None, (list(filter(None, map(_availability, offers))) for offers in sources)), None)
+    if not (described or prices):
+        return ProductData({})
     values = {}
     if prices:
         alike = (each for each in prices if each.unit == prices[0].unit)
         values[PRICE] = min(alike, key=lambda each: (not each.number, each.number))
     if states:
         values[AVAILABILITY] = Reading(min(states, key=lambda each: (*_BEST_FIRST, each).index(each)))
-    lines = tuple(dict.fromkeys(map(_line, offers[:_MOST_OFFERS])))
+    lines = tuple(dict.fromkeys(map(_line, described[0][:_MOST_OFFERS]))) if described else ()
     return ProductData(values, lines if len(lines) > 1 else ())
 
 
-def _own_offers(tree: LexborHTMLParser, title: str) -> list[Offer]:
-    """A page that describes several products is about the one that it names, if any."""
+def _can_be_had(offer: Offer) -> bool:
+    return _availability(offer) in ("", *_BEST_FIRST)
+
+
+def _named_by(url: str, offers: list[Offer]) -> list[Offer]:
+    """By a parameter of their own address, by their number, or by a path that not all of them have."""
+    page = urlsplit(url)
+    asked = set(parse_qsl(page.query))
+
+    def likeness(offer: Offer) -> tuple[int, bool, bool]:
+        path, _, query = (offer.url or "").partition("#")[0].partition("?")
+        is_here = page.path != "/" and path.endswith(page.path)
+        return len(asked.intersection(parse_qsl(query))), any(offer.sku == value for _, value in asked), is_here
+
+    best = max(map(likeness, offers))
+    return [offer for offer in offers if likeness(offer) == best]
+
+
+def _own_offers(tree: LexborHTMLParser, title: str) -> list[list[Offer]]:
+    """Those of each description. A page that describes several products is about the one that it names, if any."""
     own = [product for product in products(tree) if not product.is_listed]
-    if len({product.name for product in own}) > 1:
+    if len({product.name for product in own} - {""}) > 1:
         heading = tree.css_first("h1")
         said = " ".join(f"{title} {heading.text() if heading else ''}".split()).casefold()
         named = max((each.name for each in own if each.name and each.name.casefold() in said), key=len, default=None)
         own = [product for product in own if product.name == named]
-    return own[0].offers if own else []  # shops often say the same in both notations
+    return [product.offers for product in sorted(own, key=lambda product: not product.name)]
 
 
 def _open_graph(tree: LexborHTMLParser) -> Offer:
@@ -72,7 +99,7 @@ def _open_graph(tree: LexborHTMLParser) -> Offer:
     price = said.get("sale_price:amount") or said.get("price:amount")
     if price and (number := read_number(f"{price} {said.get('price:currency', '')}")[0]) is not None:
         price = f"{number:f}"  # shops write it as they do for people
-    return Offer(None, None, price, said.get("price:currency"), said.get("availability") if price else None)
+    return Offer(None, None, price, said.get("price:currency"), said.get("availability"))
 
 
 def _price(offer: Offer) -> Reading | None:

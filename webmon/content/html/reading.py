@@ -19,6 +19,7 @@ from webmon.content.html.named_values import read_values
 from webmon.content.html.own_styles import apply_own_styles
 from webmon.content.html.product_data import ProductData, may_have_product, read_product
 from webmon.content.html.selection import apply_filters
+from webmon.content.html.signs import MOMENT, spell_signs
 from webmon.content.html.states import spell_states
 from webmon.content.html.unseen import open_noscript_of_a_shell, remove_unseen
 from webmon.content.refresh import refresh_target
@@ -27,7 +28,6 @@ from webmon.content.urls import LinkResolver, asset_address, resolve, without_tr
 _WITHOUT_TEXT = ("img", "input", "video", "audio", "embed", "object", "image")
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src", "data", "href", "xlink:href")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_MOMENT = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d")
 # What a signed-in user has looked at last, in DokuWiki, Trac, Redmine and Request Tracker. Those are our own visits.
 TRAILS = (
     ".dokuwiki .breadcrumbs .trace, #main:has(> #content.ticket) > #ctxtnav, "
@@ -89,11 +89,13 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
     offers_to_log_out = any(map(_logs_out, controls))
     stamped = _stamped(tree)
 
-    named = read_values(tree, filters) if filters.values else {}
-    selection = apply_filters(tree, filters)
-    product = _product(tree, title, filters) if filters.reads_products and may_have_product(text) else ProductData({})
+    named = read_values(tree, filters, url) if filters.values else {}
+    selection = apply_filters(tree, filters, url)
+    product = (
+        _product(tree, title, url, filters) if filters.reads_products and may_have_product(text) else ProductData({})
+    )
     opening = [_title(tree) if filters.ignore else title, f"Refreshes to <{forward[0]}>" if forward else ""]
-    _name_icons(tree)
+    spell_signs(tree, text)
     remove_unseen(tree, keep=selection.nodes)
     for node, shown in anchors.shown:
         if shown and node.tag == "a":
@@ -128,9 +130,9 @@ def _read_tree(text: str, url: str, encoding: str, filters: Filters) -> tuple[Do
     return outline, parts
 
 
-def _product(tree: LexborHTMLParser, title: str, filters: Filters) -> ProductData:
+def _product(tree: LexborHTMLParser, title: str, url: str, filters: Filters) -> ProductData:
     """Less what `ignore_text` matches, in the text as it is shown or in the line that it makes."""
-    values, offers = read_product(tree, title)
+    values, offers = read_product(tree, title, url)
     lines = {name: [f"{name}: {reading.text}", reading.text] for name, reading in values.items()}
     kept = (name for name in values if name not in filters.named_values)
     return ProductData(
@@ -176,15 +178,8 @@ def _is_tracking_pixel(node: LexborNode) -> bool:
 
 def _stamped(tree: LexborHTMLParser) -> frozenset[str]:
     nodes = tree.css("[datetime],[title*=':'],[title^='20']")
-    dated = (node for node in nodes if _MOMENT.search(node.attrs.sget("datetime") or node.attrs.sget("title")))
+    dated = (node for node in nodes if MOMENT.search(node.attrs.sget("datetime") or node.attrs.sget("title")))
     return frozenset(" ".join(node.text().split()) for node in dated)
-
-
-def _name_icons(tree: LexborHTMLParser) -> None:
-    for node in tree.css("[role=img]:not(img)"):
-        title = node.css_first("title")
-        if name := (node.attrs.sget("aria-label") or (title.text() if title else "")).strip():
-            node.insert_before(f" [image {name}] ")
 
 
 def _spell_out(tree: LexborHTMLParser, link: LinkResolver) -> None:

@@ -1,4 +1,4 @@
-"""The products and offers that a page describes for machines, in JSON-LD and microdata."""
+"""The products, tickets and other things on offer that a page describes for machines, in JSON-LD and microdata."""
 
 import json
 import re
@@ -11,13 +11,27 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmon.content.html.named_values import is_struck, text_of
+from webmon.content.html.selection import outermost
 
 Thing = dict[str, Any]  # a schema.org item, in JSON-LD's shape
 
-_PRODUCT = re.compile("Product|^(?:Book|Car|Vehicle)$")
+_NO_PRODUCT = re.compile("list$|page$|site$|catalog$|offer$|organization$|store$|business$", re.IGNORECASE)  # types
 _OF_OTHERS = ("isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "isConsumableFor", "itemListElement")
 _WRAPPING = re.compile(r"(?://|/\*)? ?(?:<!\[CDATA\[|\]\]>)(?: ?\*/)?|<!--|-->")
-_READ = ("name", "sku", "price", "lowPrice", "priceCurrency", "priceType", "availability")
+_READ = (
+    "name",
+    "sku",
+    "price",
+    "lowPrice",
+    "priceCurrency",
+    "priceType",
+    "availability",
+    "url",
+    "unitCode",
+    "unitText",
+)
+_FOR_SOME = ("validForMemberTier", "eligibleCustomerType")
+_LONGEST_MENDED = 100_000  # characters
 _DEEPEST = 30
 _MOST_OFFERS = 2_000  # on a page
 
@@ -28,6 +42,7 @@ class Offer(NamedTuple):
     price: str | None
     currency: str | None
     availability: str | None
+    url: str | None = None
 
 
 class Product(NamedTuple):
@@ -38,7 +53,7 @@ class Product(NamedTuple):
 
 def products(tree: LexborHTMLParser) -> list[Product]:
     """Those that have offers, in the page's order. A product's variants count as its offers."""
-    scopes = tree.css("[itemscope]:not([itemprop])")
+    scopes = outermost(tree.css("[itemscope][itemprop]"), tops := tree.css("[itemscope]:not([itemprop])")) + tops
     things = list(_things([*_json_ld(tree), *map(_microdata, scopes)]))
     by_id = {thing["@id"]: thing for thing, _ in things if isinstance(thing.get("@id"), str) and len(thing) > 1}
     variants = {id(each) for thing, _ in things for each in _variants(thing, by_id)}
@@ -46,11 +61,8 @@ def products(tree: LexborHTMLParser) -> list[Product]:
     for thing, is_listed in things:
         if isinstance(offered := thing.get("itemOffered"), dict) and "offers" not in offered:
             thing = offered | {"offers": thing}
-        if (
-            room
-            and id(thing) not in variants
-            and any(_PRODUCT.search(_term(kind) or "") for kind in _all(thing.get("@type")))
-        ):
+        kinds = [_term(kind) or "" for kind in _all(thing.get("@type"))]
+        if room and id(thing) not in variants and not all(map(_NO_PRODUCT.search, kinds)):
             every = (offer for each in (thing, *_variants(thing, by_id)) for offer in _offers(each, each, by_id))
             if offers := sorted(islice(every, room), key=_order):
                 found.append(Product(unescape(_text(thing.get("name")) or ""), offers, is_listed))
@@ -62,7 +74,17 @@ def _json_ld(tree: LexborHTMLParser) -> Iterator[Any]:
     for script in tree.css("script[type*='ld+json' i]"):
         text = _WRAPPING.sub("", script.text()).strip().rstrip(";")
         with suppress(ValueError, RecursionError):  # one broken block does not hide the others
-            yield json.loads(text, strict=False, parse_float=str)
+            yield _parsed(text)
+
+
+def _parsed(text: str) -> Any:
+    """Templates leave commas over, and quotes unescaped."""
+    try:
+        return json.loads(text, strict=False, parse_float=str)
+    except ValueError:
+        import json_repair
+
+        return json_repair.loads(text, skip_json_loads=True) if len(text) <= _LONGEST_MENDED else None
 
 
 def _microdata(scope: LexborNode, depth: int = 0) -> Thing:
@@ -133,7 +155,9 @@ def _offers(holder: Thing, product: Thing, by_id: dict[str, Thing]) -> Iterator[
             each.get("0", each) if isinstance(each.get("0"), dict) else each
             for each in _resolved(offer.get("priceSpecification"), by_id)
         ]
-        detail = next((each for each in details if _term(each.get("priceType")) in (None, "SalePrice")), {})
+        if any(name in offer for name in _FOR_SOME):
+            continue
+        detail = min(filter(_is_for_anyone, details), key=_is_by_measure, default={})
         price = _text(offer.get("price")) or _text(offer.get("lowPrice")) or _text(detail.get("price"))
         yield Offer(
             _text(offer.get("name")) or _text(product.get("name")),
@@ -141,4 +165,14 @@ def _offers(holder: Thing, product: Thing, by_id: dict[str, Thing]) -> Iterator[
             price and re.sub(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", r"\1\2", price),  # 8.50 is 8.5
             _text(offer.get("priceCurrency")) or _text(detail.get("priceCurrency")),
             _term(offer.get("availability")),
+            _text(offer.get("url")) or _text(product.get("url")),
         )
+
+
+def _is_for_anyone(detail: Thing) -> bool:
+    """And is to be paid now, unlike a list price."""
+    return _term(detail.get("priceType")) in (None, "SalePrice") and not any(name in detail for name in _FOR_SOME)
+
+
+def _is_by_measure(detail: Thing) -> bool:
+    return any(name in detail for name in ("referenceQuantity", "unitCode", "unitText"))

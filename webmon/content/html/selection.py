@@ -5,7 +5,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmon.content.filters import Filters
+from webmon.content.filters import Filters, Selector
+from webmon.content.html.picks import picked
 from webmon.errors import WebmonError
 
 _NUMBER = "data-webmon-node"
@@ -18,12 +19,12 @@ class Selection:
     matched: bool = False
 
 
-def apply_filters(tree: LexborHTMLParser, filters: Filters) -> Selection:
+def apply_filters(tree: LexborHTMLParser, filters: Filters, url: str) -> Selection:
     """Takes what is ignored out of the tree, and returns what is selected."""
-    finder = Finder(tree)
+    finder = Finder(tree, url)
     # Both are found before either is applied, since removing a node renumbers its siblings.
-    selected = [found for selector in filters.selectors for found in finder.find(selector.css, selector.xpath)]
-    ignored = [found for selector in filters.ignorers for found in finder.find(selector.css, selector.xpath)]
+    selected = [found for selector in filters.selectors for found in finder.find(selector)]
+    ignored = [found for selector in filters.ignorers for found in finder.find(selector)]
     nodes = [found for found in selected if isinstance(found, LexborNode)]
     doomed = [found for found in ignored if isinstance(found, LexborNode)]
     selection = Selection(
@@ -64,15 +65,17 @@ def _is_inside(node: LexborNode, covers: set[int]) -> bool:
 class Finder:
     """Lexbor has no XPath, so those run on a numbered copy of its tree in lxml."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
-        self._tree = tree
+    def __init__(self, tree: LexborHTMLParser, url: str) -> None:
+        self._tree, self._url = tree, url
         self._nodes: list[LexborNode] = []
         self._copy: Any = None
 
-    def find(self, css: str, xpath: str) -> list[Any]:
-        if css:
-            return self._tree.css(css)
-        if not xpath:
+    def find(self, selector: Selector) -> list[Any]:
+        if selector.clues is not None:
+            return picked(self._tree, selector.css, selector.clues, self._url)
+        if selector.css:
+            return self._tree.css(selector.css)
+        if not (xpath := selector.xpath):
             return []
         from lxml import etree  # slow to import
 

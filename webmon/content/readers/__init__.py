@@ -21,7 +21,7 @@ from webmon.runtime.workers.process import Overrun
 Result = TypeVar("Result")
 
 # Raise this when a reader's output changes, so that pages are read in full instead of trusted to a 304.
-READER_VERSION = 4
+READER_VERSION = 5
 
 _EASY_SIZE, _EASY_WORK = 32_000, 4_000_000  # bytes, and bytes times tags
 _NO_FILTERS = Filters()
@@ -33,7 +33,7 @@ READERS = (
     "pdf",
     "feed",
     "html",
-    "word",
+    "office",
     "sheet",
     "item",
     "json_values",

@@ -1,4 +1,4 @@
-"""What the readers of PDF, Word and spreadsheet files share."""
+"""What the readers of PDF, office and spreadsheet files share."""
 
 from webmon.content.document import Capture, Document, tidy_lines, visible
 from webmon.content.filters import Filters
@@ -6,12 +6,12 @@ from webmon.content.urls import LinkResolver
 
 
 def extracted_document(kind: str, capture: Capture, filters: Filters) -> Document:
+    from webmon.content.extraction import extract
     from webmon.content.readers import binary
-    from webmon.content.readers.extraction import extract
 
     found = extract(kind, capture.body)
     lines = tidy_lines([visible(line) for line in found["lines"]])
-    if not lines:  # such as a scan
+    if not lines:  # such as a drawing
         return binary.read(capture, filters)
     links = dict.fromkeys(map(LinkResolver(capture.url, capture.url, "utf-8"), found.get("links", ())))
     return Document(

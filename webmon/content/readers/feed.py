@@ -19,7 +19,7 @@ def accepts(capture: Capture) -> bool:
 
 
 def read(capture: Capture, filters: Filters) -> Document:
-    from webmon.content.readers.extraction import extract
+    from webmon.content.extraction import extract
     from webmon.content.readers.xml import picked, refuse_risky_entities
 
     refuse_risky_entities(capture)
@@ -58,7 +58,10 @@ def read(capture: Capture, filters: Filters) -> Document:
 def _markup(detail: dict[str, str] | None) -> str:
     if not detail:
         return ""
-    return detail["value"] if "html" in detail["type"] else escape(detail["value"])
+    if "html" not in detail["type"]:
+        return escape(detail["value"])
+    # Markup that was wrapped twice would be read as a comment.
+    return detail["value"].replace("<![CDATA[", "").replace("]]>", "")
 
 
 def without_dropped_entries(old: Document, new: Document) -> Document:

@@ -1,5 +1,6 @@
 """The history of a site's values: a row for the first reading of each on a page, and for each change."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,7 +24,7 @@ class ValueChange:
     page: str  # what the page was called
     reading: Reading
     before: Reading | None
-    last_number: Reading | None = None  # the last reading that had one, if `before` has none; it is not stored
+    numbers: tuple[Reading, ...] = ()  # the earlier readings that had one, for a run's changes; they are not stored
 
     def as_row(self, site_id: int) -> dict[str, Any]:
         stored = {name: value for name, value in vars(self).items() if name in readings.c}
@@ -50,20 +51,15 @@ class Readings:
             yield from map(ValueChange.of_row, connection.execute(query))
 
     def of_run(self, site_id: int, run_id: int) -> list[ValueChange]:
-        changes = self._changes(
-            select(readings).where(readings.c.run_id == run_id).order_by(*readings.c["url", "name"])
-        )
-        return [self._with_last_number(site_id, change) for change in list(changes)]
-
-    def _with_last_number(self, site_id: int, change: ValueChange) -> ValueChange:
-        if change.before is None or change.before.number is not None or change.reading.number is None:
-            return change
-        earlier = [
-            each.reading
-            for each in self.history(site_id, url=change.url, name=change.name)
-            if each.run_id < change.run_id
-        ]
-        return replace(change, last_number=next((each for each in earlier[::-1] if each.number is not None), None))
+        of_it = readings.c.run_id == run_id
+        changed = select(readings.c.url).where(of_it)
+        earlier = select(readings).where(*of_site(site_id), readings.c.run_id < run_id, readings.c.url.in_(changed))
+        numbers = defaultdict(list)
+        for each in self._changes(earlier.order_by(readings.c.run_id)):
+            if each.reading.number is not None:
+                numbers[each.url, each.name].append(each.reading)
+        changes = self._changes(select(readings).where(of_it).order_by(*readings.c["url", "name"]))
+        return [replace(each, numbers=tuple(numbers[each.url, each.name])) for each in changes]
 
     def history(
         self, site_id: int, offset: int = 0, limit: int | None = None, url: str | None = None, name: str | None = None

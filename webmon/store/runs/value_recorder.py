@@ -5,7 +5,7 @@ from dataclasses import replace
 from webmon.content.filters import Filters
 from webmon.content.values.reading import Reading
 from webmon.detect.memory import NO_MEMORY, PageMemory
-from webmon.detect.page_values import name_of_page, values_of
+from webmon.detect.page_values import name_of_page, value_name, values_of
 from webmon.detect.pages import Change, Verdict, Visit
 from webmon.store.history.readings import Readings, ValueChange
 from webmon.store.rows import Alert, Trouble
@@ -32,7 +32,7 @@ class ValueRecorder:
         if not (values or memory.values) or verdict.change in (Change.ERROR, Change.GONE):
             return []
         if document:
-            self._stage(visit, values, name_of_page(document))
+            self._stage(visit, verdict, values, name_of_page(document))
         missing = () if document and document.forward else (memory.values.keys() & self._followed) - values.keys()
         lost = {name: min(memory.lost_values.get(name, 0), TOLD_AFTER) + 1 for name in missing}
         for name in self._named & lost.keys():
@@ -46,14 +46,17 @@ class ValueRecorder:
         """Takes a page that is not read in this run."""
         self._matched.update(memory.values)
 
-    def _stage(self, visit: Visit, values: dict[str, Reading], page: str) -> None:
+    def _stage(self, visit: Visit, verdict: Verdict, values: dict[str, Reading], page: str) -> None:
         known, staging = visit.known, self._staging
         last = known.memory.values if known else {}
+        read_otherwise: set[str] = set()  # the page says what it said, so they meet no condition
         if known and known.reading_key != self._reading_key:  # its history may have just been filled in
             last = Readings(staging.lock.database).last_of_page(staging.site.id, known.url)
+            read_otherwise = last.keys() - set(map(value_name, verdict.edits)) if visit.stored else set()
         for name, reading in values.items():
             before = last.get(name)
             if before is None or before.text != reading.text or (known and known.url != visit.url):
+                before = reading if name in read_otherwise else before
                 staging.stage_reading(
                     ValueChange(visit.url, name, staging.run_id, staging.started_at, page, reading, before)
                 )

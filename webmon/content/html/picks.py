@@ -1,0 +1,114 @@
+"""Finds again the element that was clicked in a preview: by its markup, its label and its neighbours."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmon.content.document import visible
+from webmon.content.filters import Clues
+from webmon.content.html.layout import LINE_TAGS
+
+_HEADINGS = "h1,h2,h3,h4,h5,h6"
+_OWN_LABEL = re.compile(
+    r"([^\W\d][^\d:]{0,40}?)\s*(?::|[^\w\s]\s?\d|\d[\d.,]*\s?[€$£¥])"
+)  # before a colon or an amount
+_LONGEST = 120  # characters kept of a text
+_ALIKE = 0.6  # as a share of the words
+
+
+def page_of(url: str) -> str:
+    """Without its host, so that a pick holds when the site moves."""
+    return urlsplit(url)._replace(scheme="", netloc="").geturl() or "/"
+
+
+def words_of(node: LexborNode | None) -> str:
+    if node is None or node.tag in ("script", "style", "template"):
+        return ""
+    return " ".join(visible(node.text(separator=" ")[: 20 * _LONGEST]).split())[:_LONGEST]
+
+
+def neighbours(node: LexborNode) -> tuple[str, str]:
+    """The nearest texts before and after it."""
+    return next(_beside(node, "prev"), ""), next(_beside(node, "next"), "")
+
+
+def _beside(node: LexborNode | None, side: str, within_its_line: bool = False) -> Iterator[str]:
+    while node is not None and node.tag != "body":
+        if within_its_line and node.tag in LINE_TAGS and node.tag != "dd":
+            return
+        other = getattr(node, side)
+        while other is not None:
+            if text := words_of(other) if other.is_element_node or other.is_text_node else "":
+                yield text
+            other = getattr(other, side)
+        node = node.parent
+
+
+def sibling(node: LexborNode, side: str) -> LexborNode | None:
+    """The element that is `prev` or `next` to it."""
+    other: LexborNode | None = getattr(node, side)
+    while other is not None and not other.is_element_node:
+        other = getattr(other, side)
+    return other
+
+
+def markup_around(node: LexborNode) -> str:
+    """The tag and first class of the element on each side."""
+    sides = (sibling(node, side) for side in ("prev", "next"))
+    return " ".join(
+        ".".join([each.tag or "", *each.attrs.sget("class").split()[:1]]) if each else "-" for each in sides
+    )
+
+
+def label_of(node: LexborNode) -> str:
+    """The words that name it: its row's first cell, its term in a list, or those that open its line."""
+    if node.tag in ("td", "th") and node.parent and (first := next(node.parent.iter())) != node:
+        return words_of(first)
+    if own := _OWN_LABEL.match(words_of(node)):
+        return own[1]
+    before = next(_beside(node, "prev", within_its_line=True), "")
+    return "" if re.search(r"\d", before) else before.rstrip(": ")
+
+
+def card_of(node: LexborNode) -> str:
+    """The name of the entry in a listing that it belongs to, if it does. Such an entry's heading is a link."""
+    above, is_in_a_link = node.parent, False
+    while above is not None and above.tag != "body":
+        is_in_a_link = is_in_a_link or above.tag == "a"
+        if heading := above.css_first(_HEADINGS):
+            is_linked = is_in_a_link or heading.css_first("a") or (heading.parent and heading.parent.tag == "a")
+            return words_of(heading) if is_linked and not above.css_first("h1") else ""
+        above = above.parent
+    return ""
+
+
+def picked(tree: LexborHTMLParser, css: str, clues: Clues, url: str) -> list[LexborNode]:
+    """Gives several if the clues fit them equally."""
+    if clues.page and clues.page != page_of(url):
+        alike = (node for node in tree.css(css) if markup_around(node) == clues.between) if clues.between else ()
+        return [node for node in alike if not card_of(node)]
+    nodes = [node for node in tree.css(css) if not clues.label or label_of(node) == clues.label]
+    if clues.card or not clues.page:
+        nodes = [node for node in nodes if card_of(node) == clues.card]
+    if not clues.text:
+        return nodes
+    fits = [(_fit(node, clues), node) for node in nodes]
+    best = max((fit for fit, _ in fits), default=0)
+    return [node for fit, node in fits if fit == best > 0]
+
+
+def _fit(node: LexborNode, clues: Clues) -> float:
+    """Its own words count for more than both neighbours. A neighbour that has taken its place is not it."""
+    text = words_of(node)
+    if text != clues.text and text in (clues.before, clues.after):
+        return 0
+    before, after = neighbours(node)
+    return 4 * _likeness(text, clues.text) + _likeness(before, clues.before) + _likeness(after, clues.after)
+
+
+def _likeness(one: str, other: str) -> float:
+    ours, theirs = set(one.split()), set(other.split())
+    share = 2 * len(ours & theirs) / len([*ours, *theirs]) if ours and theirs else float(ours == theirs)
+    return share if share >= _ALIKE else 0
