@@ -24,6 +24,7 @@ from webmon.run.failures import Refusal
 
 class Rendered(NamedTuple):
     markup: str
+    plain: str  # without what scrolling and inner trees add; empty if they add nothing
     picture: Picture | None
     headers: list[tuple[str, str]] = []  # noqa: RUF012 - of the page on which steps ended
 
@@ -108,8 +109,9 @@ class Renderer:
                 if pages[-1].status >= 400:
                     raise Refusal(f"the steps ended at a page that answers {describe_status(pages[-1].status)}")
                 async with asyncio.timeout(self._timeout or None):
-                    markup, picture, _ = await _read(tab, access, left[0])
-                return Rendered(_based(markup, tab.page.url, access.start), picture, pages[-1].headers)
+                    markup, plain, picture, _ = await _read(tab, access, left[0])
+                markup, plain = (_based(each, tab.page.url, access.start) for each in (markup, plain))
+                return Rendered(markup, plain, picture, pages[-1].headers)
 
         rendered = await self._in_the_browser(step(), failures)
         if keeps:
@@ -119,7 +121,7 @@ class Renderer:
 
 
 async def _read(tab: Tab, access: Access, kept: Kept) -> Rendered:
-    return Rendered(await tab.read(kept.typed), await tab.picture() if access.filters.screenshots else None)
+    return Rendered(*await tab.read(kept.typed), await tab.picture() if access.filters.screenshots else None)
 
 
 def _based(markup: str, url: str, start: str) -> str:

@@ -20,6 +20,7 @@ from webmon.content.urls import WEB_SCHEMES
 
 _QUIET_FOR, _QUIET_WITHIN = 0.5, 10  # seconds; a page that polls is never quiet
 _MOST_PAGES = 300  # after which a tab is replaced, since its memory grows
+_MOST_SCREENS = 20  # that a page is scrolled by before it is read
 _NEEDED = {"Script", "Stylesheet", "XHR", "Fetch", "Other"}
 _FOR_A_PICTURE = {"Image", "Font"}
 
@@ -79,7 +80,11 @@ class Tab:
         )
         if kept and not filters.screenshots:
             await context.add_init_script(scripts.UNPAINTED)
+        if not kept:
+            await context.add_init_script(scripts.ONE_TAB)
         page = await context.new_page()
+        if not kept:
+            page.on("dialog", lambda dialog: dialog.accept())
         context.on("page", lambda popup: popup.close())
         # Playwright's own routing would turn the browser's cache off, and would not show us each step of a redirect.
         session = await context.new_cdp_session(page)
@@ -110,14 +115,34 @@ class Tab:
         while (now := time.monotonic()) < deadline and (self._serving or now < self._active_at + _QUIET_FOR):
             await asyncio.sleep(0.03)
 
-    async def read(self, typed: list[str]) -> str:
-        """A page that has begun nothing that could still change it is not waited for."""
-        read = await self.page.evaluate(scripts.READ, [True, typed]) if self._kept else None
-        if read is None or self._serving:
+    async def read(self, typed: list[str]) -> tuple[str, str]:
+        """The markup, and the same with no scrolling and no inner trees, if that differs.
+
+        A page that has begun nothing that could still change it is not waited for.
+        """
+        first = await self.page.evaluate(scripts.READ, [True, typed]) if self._kept else None
+        if first is None or self._serving:
             await self.settle()
-            read = await self.page.evaluate(scripts.READ, [False, typed])
-        self.is_spent = read[1] or self._loaded >= _MOST_PAGES
-        return str(read[0])
+            first = await self.page.evaluate(scripts.READ, [False, typed])
+        last = first
+        if first["heedsScrolling"] and await self.scroll(_MOST_SCREENS):
+            await self.page.evaluate(scripts.SCROLL_BACK)  # some lists keep only the rows that are in view
+            last = await self.page.evaluate(scripts.READ, [False, typed])
+        self.is_spent = last["isDirty"] or self._loaded >= _MOST_PAGES
+        plain = first["plain"] or first["whole"]
+        return last["whole"], plain * (plain != last["whole"])
+
+    async def scroll(self, screens: int) -> bool:
+        """Goes down, and on through what that loads. Says whether it moved at all."""
+        left = screens
+        while left:
+            active_at = self._active_at
+            if not (gone := await self.page.evaluate(scripts.SCROLL, left)):
+                break
+            left -= gone
+            if self._serving or active_at != self._active_at:
+                await self.settle()
+        return left < screens
 
     async def picture(self) -> Picture:
         parts = [

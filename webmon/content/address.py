@@ -19,7 +19,9 @@ _NUMBERED_PAGES = READING | vocabulary("node content cms pages articles p")
 _READS = re.compile(r"(?:view|show|list|read|display|get)\w*")
 _SIGNED = re.compile(r"signature|expires|x-(?:amz|goog)-.*", re.IGNORECASE)
 IMAGE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|ico)$", re.IGNORECASE)
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|epub|zip|gz|7z|mp[34])$", re.IGNORECASE)
+_TO_READ = "pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv"
+_FILE = re.compile(rf"\.(?:{_TO_READ}|epub|zip|gz|7z|mp[34])$", re.IGNORECASE)
+_DOCUMENT = re.compile(rf"https?://[^/]+/[^#]*\.(?:{_TO_READ})(?:$|[?&#]|%22)", re.IGNORECASE)
 _DOWNLOADS = vocabulary("download downloads dl file files attachment attachments getfile feed rss atom")
 _SEPARATOR = re.compile(r"&|;(?=\w+=)")
 _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(128, 256)}  # older sites escape Latin-1
@@ -110,11 +112,20 @@ def reads(order: str) -> bool:
     return any(word in READING or _READS.fullmatch(word) for word in words_of(order))
 
 
+def is_document(url: str) -> bool:
+    """By the ending of its path, or of a parameter."""
+    return _DOCUMENT.match(url) is not None
+
+
+def is_an_image(url: str) -> bool:
+    return IMAGE.search(url.partition("?")[0]) is not None
+
+
 def is_download(address: Address) -> bool:
     names = [*address.segments[-1:], *(value for _, value in address.parameters)]
     orders = [value for name, value in address.parameters if is_dispatcher(name)]
     return (
-        any(_DOCUMENT.search(name) or IMAGE.search(name) for name in names)
+        any(_FILE.search(name) or IMAGE.search(name) for name in names)
         or any(_SIGNED.fullmatch(name) for name, _ in address.parameters)
         or any(without_script_ending(each).lower() in _DOWNLOADS for each in [*address.segments, *orders])
     )

@@ -10,6 +10,17 @@ WIDTH, WINDOW_HEIGHT, TALLEST = 1_280, 800, 6_000  # pixels; a taller page is cu
 Area = tuple[int, int, int, int]  # left, top, right and bottom
 
 
+def strips_around(areas: list[Area], margin: int, height: int, tallest: int) -> list[tuple[int, int]]:
+    """The top and bottom of each stretch of a picture that has some of the areas. Of a taller area, it has the top."""
+    strips: list[tuple[int, int]] = []
+    for _, top, _, bottom in sorted(areas, key=lambda area: area[1]):
+        top, bottom = max(0, top - margin), min(height, bottom + margin, top + tallest)
+        if strips and top <= strips[-1][1]:
+            top, bottom = strips[-1][0], max(strips.pop()[1], bottom)
+        strips.append((top, bottom))
+    return strips
+
+
 @dataclass(frozen=True)
 class Picture:
     image: bytes  # a PNG

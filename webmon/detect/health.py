@@ -43,6 +43,8 @@ class SiteHealth:
 
     def add(self, page: Page, leads_home: bool) -> None:
         visit, sample, difference = page.visit, page.sample, page.difference
+        if visit.is_elsewhere:
+            return
         known = visit.stored is not None and visit.stored.state != State.ALIAS
         self._known_pages += known
         failure = sample.error

@@ -18,6 +18,7 @@ from webmon.diff.pictures import (
     likeness,
     opened,
     outside,
+    recoloured,
     widened,
 )
 
@@ -69,6 +70,8 @@ class Looks:
         own = outside(cells, bands)
         if bands and old.height != new.height:  # a longer line may have pushed the rest down
             own = {cell for cell in own if cell[1] * CELL < min(bands)[0]}
+        if own != cells:  # what is masked may have more than the text in it
+            own |= cells & recoloured(old, new)
         return cells, own, likeness(old, new, own) if own else ""
 
     def _has_changed(self, text: str, lines: set[str]) -> bool:

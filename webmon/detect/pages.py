@@ -107,6 +107,8 @@ class Visit:
     is_start: bool = False  # or what the start redirects to
     spelling: str = ""  # the address to ask for, where its link had fresh parameters
     leads_on: bool = False  # its links would be followed
+    is_elsewhere: bool = False  # a document on another host, which says nothing of the site
+    label: str = ""  # of a link to it, if it is a document
     was_put_off: bool = False  # this is its second turn, at the end of the run
     not_before: float = 0  # by the monotonic clock, like the next
     sent_at: float | None = None
@@ -147,6 +149,8 @@ class Sample:
     framing: Framing = Framing.PROVEN
     refresh: str | None = None  # where a Refresh header leads
     is_alias: bool = False  # it redirects to another page of the site
+    plain: Capture | None = None  # as an earlier webmon rendered it, if the stored version may be by one
+    is_handed_out: bool = False  # it is the document outside the scope to which the address redirects
     clock: float = 0  # the server's time when this content was served
     age: int = 0  # seconds for which a cache had kept it, which `clock` has taken off
     skew: float = 0

@@ -79,11 +79,17 @@ class Judge:
             return _error(sample, "the page redirects in a loop")
         if not visit.stored:
             return await self._newcomer(page, sample)
-        if not (difference and difference.edits):
+        if not (difference and difference.edits) or self._is_only_read_further(visit.stored, sample, difference):
             return Verdict(Change.UNCHANGED, sample)
         return await self._not_the_page(visit, sample, difference) or await self._differing(
             page, sample, difference, budget
         )
+
+    def _is_only_read_further(self, stored: PageState, sample: Sample, difference: Difference) -> bool:
+        """An earlier webmon stopped at a redirect to another host, and did not scroll."""
+        if sample.plain:
+            return read_stored(sample.plain, self._reader.filters).page_lines == difference.old.page_lines
+        return sample.is_handed_out and bool(stored.forward) and stored.reading_key != self._reader.key
 
     async def _newcomer(self, page: Page, sample: Sample) -> Verdict:
         visit = page.visit
@@ -95,7 +101,7 @@ class Judge:
             if as_it_went or await self._says_not_found(visit, sample):
                 return _error(sample, _NOT_FOUND)
         elif self._is_baseline:
-            if not visit.is_start and await self._probe.learn(visit.url):
+            if not (visit.is_start or visit.is_elsewhere) and await self._probe.learn(visit.url):
                 self._probe.observe(sample.document)
             sample = await self._as_our_visits_left_it(visit, sample)
         elif self._probe.is_worth_asking or self._health.is_new_target(visit.url):
@@ -162,7 +168,7 @@ class Judge:
         )
 
     async def _says_not_found(self, visit: Visit, sample: Sample) -> bool:
-        page = await self._probe.learn(visit.url)
+        page = None if visit.is_elsewhere else await self._probe.learn(visit.url)
         if page is None:
             return False
         new = whole_document(sample)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import reduce
 from io import BytesIO
 from itertools import islice, product
+from typing import Any
 
 from PIL import Image, ImageChops
 
@@ -16,6 +17,7 @@ _NEAR = 3  # cells between two changes that are marked as one
 _MOST_AREAS = 30
 _SAMPLED = 200  # cells
 _PATCH = 1_000  # pixels of one colour, as a small button has
+_MOST_PATCHES = 5
 
 Cells = set[tuple[int, int]]
 
@@ -38,7 +40,11 @@ def alike_in_size(*images: Image.Image) -> list[Image.Image]:
 
 def changed_cells(old: Image.Image, new: Image.Image) -> Cells:
     difference = reduce(ImageChops.lighter, ImageChops.difference(*alike_in_size(old, new)).split())
-    grid = difference.point(lambda level: 255 * (level > _TOLERANCE)).reduce(CELL)
+    return _cells_where(difference.point(lambda level: 255 * (level > _TOLERANCE)))
+
+
+def _cells_where(mask: Image.Image) -> Cells:
+    grid = mask.reduce(CELL)
     return {(at % grid.width, at // grid.width) for at, level in enumerate(grid.tobytes()) if level}
 
 
@@ -79,11 +85,28 @@ def around(areas: list[Area]) -> Area:
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
+def recoloured(old: Image.Image, new: Image.Image) -> Cells:
+    """The cells with a patch of a colour that the other picture all but lacks. Text that changes or moves makes none."""
+    images = alike_in_size(old, new)
+    was, now = map(_colours, images)
+    cells: Cells = set()
+    for image, ours, theirs in zip(images, (was, now), (now, was), strict=True):
+        patches = (colour for colour, n in ours.most_common() if n >= _PATCH and 20 * theirs[colour] < n)
+        for colour in islice(patches, _MOST_PATCHES):
+            apart = reduce(
+                ImageChops.lighter, ImageChops.difference(image, Image.new("RGB", image.size, colour)).split()
+            )
+            cells |= _cells_where(apart.point(lambda level: 255 * (level == 0)))
+    return cells
+
+
+def _colours(image: Image.Image) -> "Counter[Any]":
+    return Counter({colour: n for n, colour in image.getcolors(image.width * image.height) or ()})
+
+
 def has_other_colours(old: Image.Image, new: Image.Image) -> bool:
     """Whether a patch of colour has given way to another, or most of what was not background has lost its colour."""
-    was, now = (
-        Counter({colour: n for n, colour in each.getcolors(each.width * each.height) or ()}) for each in (old, new)
-    )
+    was, now = _colours(old), _colours(new)
     lost, gained = (
         [n for colour, n in one.items() if 20 * other[colour] < n] for one, other in ((was, now), (now, was))
     )

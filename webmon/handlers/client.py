@@ -46,7 +46,7 @@ class _TlsNeeds:
 class Client:
     def __init__(self, config: Config, verifies: bool, user_agent: str) -> None:
         self._ca_file, self._verifies, self._user_agent = config.ca_file, verifies, user_agent
-        self._guard = PublicGuard(config.public_networks)
+        self.guard = PublicGuard(config.public_networks)
         self._sessions: dict[ConnectionRoute, aiohttp.ClientSession] = {}
         self._needs: dict[tuple[URL, ConnectionRoute], _TlsNeeds] = {}
 
@@ -115,7 +115,7 @@ class Client:
         if way not in self._sessions:
             pooling: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 300, "keepalive_timeout": 4}
             if way.public:
-                connector = aiohttp.TCPConnector(socket_factory=self._guard.open_socket, **pooling)
+                connector = aiohttp.TCPConnector(socket_factory=self.guard.open_socket, **pooling)
             else:
                 connector = _socks_connector(way, pooling) if way.is_socks else aiohttp.TCPConnector(**pooling)
             self._sessions[way] = aiohttp.ClientSession(

@@ -25,7 +25,7 @@ from webmon.handlers.large_files import described
 from webmon.handlers.limited import LimitedHandler
 from webmon.run.decoding import CUT_OFF, decoded
 from webmon.run.failures import Refusal
-from webmon.run.fetch import ACCESS, FOR_A_PAGE
+from webmon.run.fetch import ACCESS, ELSEWHERE, FOR_A_PAGE
 from webmon.run.responses import REDIRECTS, header
 
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])  # no header can carry them
@@ -83,6 +83,9 @@ class HttpHandler(LimitedHandler):
         ]
         public = ACCESS in request.meta and request.meta[ACCESS].public
         proxy = request.meta.get("proxy")
+        if request.meta.get(ELSEWHERE):
+            site, host = (URL(each, encoded=True).raw_host or "" for each in (request.meta[ACCESS].start, request.url))
+            public |= await self._client.guard.applies_beyond(site, host, is_proxied=bool(proxy))
         login = (request.headers.get(b"Proxy-Authorization") or b"").decode() if proxy else ""
         way = ConnectionRoute(public, proxy, login)
         async with await self._client.open(

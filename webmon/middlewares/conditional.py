@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webmon.run.fetch import ACCESS, FETCH, Fetch
+from webmon.run.fetch import ACCESS, ELSEWHERE, FETCH, Fetch
 from webmon.run.responses import header, http_date
 from webmon.store.runs.recorder import DAY, time_since
 
@@ -47,7 +47,7 @@ class ConditionalMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         access = request.meta.get(ACCESS)
-        if access and (served := http_date(header(response, b"Date"))):
+        if access and not request.meta.get(ELSEWHERE) and (served := http_date(header(response, b"Date"))):
             access.clock.skew = served - time.time()
         return response
 

@@ -10,7 +10,6 @@ from scrapy.http import Headers, HtmlResponse, Response
 from webmon.browser.finding import find_browser
 from webmon.config import Config
 from webmon.content.document import Form
-from webmon.content.picture import Picture
 from webmon.run.failures import Refusal
 from webmon.run.fetch import FETCH, Fetch, stand_down_unless
 from webmon.run.responses import header
@@ -52,28 +51,28 @@ class RenderingMiddleware:
             return None
         rendered = rendered if fetch.first_look else await self._renderer.take_steps(fetch.access)
         headers = Headers([(name, value) for name, value in rendered.headers if name.lower() != "set-cookie"])
-        return self._as_response(
-            fetch, HtmlResponse(request.url, headers=headers, request=request), rendered.markup, rendered.picture
-        )
+        fetch.picture, fetch.plain = rendered.picture, rendered.plain
+        return self._as_response(HtmlResponse(request.url, headers=headers, request=request), rendered.markup)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         fetch: Fetch | None = request.meta.get(FETCH)
         if not (fetch and fetch.access.filters.render and fetch.is_for_a_page and response.status == 200):
             return response
+        if fetch.is_elsewhere(request.url):
+            return response
         if not isinstance(response, HtmlResponse) or Form.of(header(response, b"Content-Type")) is not Form.AS_SERVED:
             return response
         if not (fetch.access.filters.screenshots or _MAY_RUN.search(response.text)):
-            return self._as_response(fetch, response, response.text)
+            return self._as_response(response, response.text)
         rendered = await self._renderer.render(fetch.access, response.url, response.text)
-        return self._as_response(fetch, response, rendered.markup, rendered.picture)
+        fetch.picture, fetch.plain = rendered.picture, rendered.plain
+        return self._as_response(response, rendered.markup)
 
-    def _as_response(
-        self, fetch: Fetch, response: HtmlResponse, markup: str, picture: Picture | None = None
-    ) -> Response:
+    def _as_response(self, response: HtmlResponse, markup: str) -> Response:
         body, largest = markup.encode(errors="replace"), self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
         if 0 < largest < len(body):
             raise Refusal(f"the rendered page is over the limit of {largest:,} bytes (DOWNLOAD_MAXSIZE)")
-        fetch.picture, headers = picture, response.headers.copy()
+        headers = response.headers.copy()
         headers[b"Content-Type"] = "text/html; charset=utf-8" + Form.RENDERED
         for validator in (b"ETag", b"Last-Modified"):  # they say nothing of what the scripts fetch
             headers.pop(validator, None)

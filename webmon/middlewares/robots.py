@@ -13,7 +13,7 @@ from webmon.crawl.pace.robots import Robots, parse_robots
 from webmon.errors import describe_exception, describe_status
 from webmon.middlewares.pace import PaceMiddleware
 from webmon.run.failures import Barred, Refusal
-from webmon.run.fetch import FETCH, Fetch, run_meta
+from webmon.run.fetch import ELSEWHERE, FETCH, Fetch, run_meta
 from webmon.run.responses import redirect_target
 
 _MOST_REDIRECTS = 5
@@ -71,8 +71,9 @@ class RobotsMiddleware:
         return rules
 
     async def _download(self, url: str, fetch: Fetch) -> Response:
+        where = {ELSEWHERE: fetch.is_elsewhere(url)}
         for _ in range(_MOST_REDIRECTS + 1):
-            response = await self._crawler.engine.download_async(Request(url, meta=run_meta(fetch.access, url)))
+            response = await self._crawler.engine.download_async(Request(url, meta=run_meta(fetch.access, url) | where))
             url = redirect_target(response) or ""
             if not url.startswith(WEB_SCHEMES) or fetch.access.rules.would_act(url):
                 break

@@ -73,6 +73,8 @@ class SignInMiddleware:
         fetch: Fetch | None = request.meta.get(FETCH)
         if fetch is None or fetch.tests_the_sign_in or not fetch.access.credentials.login or fetch.hops:
             return
+        if fetch.visit.is_elsewhere:
+            return
         door = self._doors.setdefault(fetch.access, _Door())
         status = fetch.access.status
         async with door.lock:
@@ -127,6 +129,8 @@ class SignInMiddleware:
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         fetch: Fetch | None = request.meta.get(FETCH)
         if fetch is None or fetch.tests_the_sign_in or not (fetch.access.credentials.login and fetch.is_for_a_page):
+            return response
+        if fetch.is_elsewhere(request.url):
             return response
         door = self._doors[fetch.access]
         if not door.shown_by:  # so the password may be wrong, and is not sent again

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from webmon.content.picture import Look
+from webmon.content.picture import Look, strips_around
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Load = Callable[[str], bytes | None]
 
 _MARK, _MARGIN = "#e0157b", 120
+_GROUND, _GAP = "#8c959f", 16  # between the parts
 _SMALL_WIDTH = 1_000  # pixels, for both pictures; a mail shows them at half that
 
 
@@ -27,13 +28,24 @@ def _marked(load: Load, look: Look, tallest: int, least_width: int) -> "list[Ima
     from webmon.diff.pictures import alike_in_size, around, opened
 
     images = alike_in_size(*map(opened, stored))
-    left, top, right, bottom = around(look.areas)
+    left, _, right, _ = around(look.areas)
     width = min(images[0].width, max(least_width, right - left + 2 * _MARGIN))
-    left, top = min(max(0, (left + right - width) // 2), images[0].width - width), max(0, top - _MARGIN)
+    left = min(max(0, (left + right - width) // 2), images[0].width - width)
     for image in images:
         for a, b, c, d in look.areas:
             ImageDraw.Draw(image).rectangle((a - 4, b - 4, c + 4, d + 4), outline=_MARK, width=3)
-    return [each.crop((left, top, left + width, min(each.height, bottom + _MARGIN, top + tallest))) for each in images]
+    strips = strips_around(look.areas, _MARGIN, images[0].height, tallest)
+    return [_stacked([each.crop((left, top, left + width, bottom)) for top, bottom in strips]) for each in images]
+
+
+def _stacked(parts: "list[Image]") -> "Image":
+    from PIL import Image
+
+    whole, top = Image.new("RGB", (parts[0].width, sum(each.height + _GAP for each in parts) - _GAP), _GROUND), 0
+    for part in parts:
+        whole.paste(part, (0, top))
+        top += part.height + _GAP
+    return whole
 
 
 def _as_jpeg(image: "Image", quality: int) -> bytes:
@@ -53,11 +65,11 @@ def side_by_side(load: Load, look: Look, largest: int) -> bytes | None:
         return None
     from PIL import Image
 
-    both = Image.new("RGB", (2 * images[0].width + 16, images[0].height), "#8c959f")
+    both = Image.new("RGB", (2 * images[0].width + _GAP, images[0].height), _GROUND)
     for number, image in enumerate(images):
-        both.paste(image, (number * (image.width + 16), 0))
+        both.paste(image, (number * (image.width + _GAP), 0))
     for width in (_SMALL_WIDTH, _SMALL_WIDTH * 2 // 3):
-        both.thumbnail((width, width))
+        both.thumbnail((width, 2 * width))
         if len(small := _as_jpeg(both, 60)) <= largest:
             return small
     return None

@@ -21,6 +21,7 @@ FETCH = "webmon_fetch"  # a Fetch; without one, no redirect is followed and no c
 FOR_A_PAGE = "webmon_for_a_page"  # a large file is then watched by its headers
 BY_STEPS = "webmon_by_steps"  # it has the cookies of their tab, and none of the run's
 WITH_PASSWORD = "webmon_with_password"  # it is neither repeated nor logged
+ELSEWHERE = "webmon_elsewhere"  # for a document on another host, to which a page must not lead us inwards
 AS_IT_IS = "webmon_as_it_is"  # a repeat of a request that the middlewares have already prepared
 
 # Scrapy's own middlewares leave these requests to webmon's, which know the run.
@@ -53,6 +54,7 @@ class Fetch:
     hops: list[tuple[int, str]] = field(default_factory=list)  # the status and target of each redirect followed
     session_number: int = 0  # of the `login` session that it was sent in
     picture: Picture | None = None
+    plain: str = ""  # the rendered page without what scrolling and inner trees add, if they add anything
 
     @cached_property
     def session(self) -> Session:
@@ -61,9 +63,16 @@ class Fetch:
     def may_follow(self, target: str) -> bool:
         return identity(target) == identity(self.visit.url) or self.may_lead_to(target)
 
+    def is_elsewhere(self, url: str) -> bool:
+        return self.is_for_a_page and not self.visit.is_start and not self.access.is_on_site(url)
+
     def request(self, url: str | None = None, meta: dict[str, Any] | None = None, **options: Any) -> Request:
         url = url or self.visit.spelling or self.visit.url
-        ours = run_meta(self.access, url) | {FETCH: self, FOR_A_PAGE: self.is_for_a_page}
+        ours = run_meta(self.access, url) | {
+            FETCH: self,
+            FOR_A_PAGE: self.is_for_a_page,
+            ELSEWHERE: self.is_elsewhere(url),
+        }
         return Request(url, meta=meta | ours if meta else ours, dont_filter=True, **options)
 
 

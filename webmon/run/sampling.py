@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from scrapy.crawler import Crawler
@@ -77,7 +78,10 @@ class Sampler:
     def _unread(self, fetch: Fetch, answer: Response | BaseException) -> list[Sample]:
         visit = fetch.visit
         urls, statuses = [visit.url], list[int]()
+        is_handed_out = False
         for status, url in fetch.hops:
+            if is_handed_out := not visit.is_start and self._route.hands_out(urls[-1], url):
+                break
             passed = [identity(each) for each in urls]
             if identity(url) in passed:  # a detour, as to a page that sets a cookie
                 back = passed.index(identity(url))
@@ -90,9 +94,14 @@ class Sampler:
         samples = [Sample(url, time.time(), status) for url, status in zip(urls, statuses, strict=False)]
         for sample, target in zip(samples, urls[1:], strict=True):
             self._read_redirect(visit, sample, target)
-        return [*samples, self._sample(fetch, urls[-1], answer)]
+        last = self._sample(fetch, urls[-1], answer)
+        if is_handed_out:  # the validators are those of another address
+            last.is_handed_out, last.etag, last.last_modified = True, "", ""
+        return [*samples, last]
 
     def _unless_signed_out(self, visit: Visit, samples: list[Sample]) -> list[Sample]:
+        if visit.is_elsewhere or samples[-1].is_handed_out:
+            return samples
         if samples[-1].status == 401 and self._access.credentials.is_basic:
             samples[-1].error = "the sign-in failed: the password was not accepted here (HTTP 401)"
             if visit.is_start:  # so it is not sent for each of the other pages
@@ -126,6 +135,8 @@ class Sampler:
         else:
             sample.capture = Capture(url, answer.status, _content_type(answer), answer.body)
             sample.picture = fetch.picture
+            if fetch.plain and _stored_at(fetch, url) and not fetch.trusts_stored:
+                sample.plain = replace(sample.capture, body=fetch.plain.encode(errors="replace"))
             sample.refresh, sample.framing = refresh_address(answer), _framing(answer, sample.capture)
             if not sample.refresh:  # a 304 would not repeat it
                 sample.etag, sample.last_modified = _validators(answer, served)

@@ -97,7 +97,7 @@ class StoryPass:
         sifting: Callable[[list[Edit]], list[Edit]] = partial(without_noise, page) if visit.known else list
         is_late = not visit.known and self.was_out_of_reach(visit)
         edits = [each for each in page.verdict.edits if each not in self._told_apart.get(url, ())]
-        found = PageChange(url, change, visit.depth, old, new, edits, sifting, is_late)
+        found = PageChange(url, change, visit.depth, old, new, edits, sifting, is_late, label=visit.label)
         found.is_back, found.why_gone = visit.known is not None and not visit.stored, page.verdict.why_gone
         return self._muting.less_muted(found) if self._muting else found
 

@@ -8,7 +8,7 @@ from webmon.content.picture import Look
 from webmon.stories.headlines import story_of
 from webmon.stories.story import Event, Kind, Story
 
-_MOST_APART = 3  # with more kinds of change than this, they are taken to have one cause, such as a new font
+_MOST_APART = 10  # with more kinds of change than this, they are taken to have one cause, such as a new font
 
 
 def with_looks(stories: list[Story], looks: Mapping[str, tuple[str, Look]]) -> list[Story]:

@@ -11,6 +11,7 @@ from webmon.content.urls import link_key, origin_of, page_key
 from webmon.diff.edits import Edit
 from webmon.diff.entries import Entry
 from webmon.diff.listings import Way
+from webmon.stories.editions import new_editions
 from webmon.stories.layout import Layout, Zone
 from webmon.stories.paging import first_page, is_later_page
 from webmon.stories.parts import ChangedPage, Part
@@ -111,9 +112,13 @@ def find_moves(pages: Pages, new: Iterable[str], left: Iterable[str]) -> Moves:
             if is_same:
                 yield 2 * bool(led_to) + equal + alike, url, other
 
+    found = [each for url in left for each in candidates(url)] if arrivals else []
+    for old, arrived, is_the_only in new_editions(pages, arrivals):
+        if (alike := _Text(pages, old, True).likeness(arrivals[arrived])[1]) >= 0.6 or is_the_only:
+            found.append((alike, old, arrived))
     moves: dict[str, str] = {}
     taken: set[str] = set()
-    for _, old, arrived in sorted((each for url in left for each in candidates(url)) if arrivals else (), reverse=True):
+    for _, old, arrived in sorted(found, reverse=True):
         if old not in moves and arrived not in taken:
             moves[old] = arrived
             taken.add(arrived)

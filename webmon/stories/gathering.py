@@ -104,7 +104,7 @@ class _Cutter:
         known = {bare(line) for side in (old, new) for line in side.document.lines}
         said = [line for line in left.document.lines if bare(line) not in known and not left.document.forward]
         notice = (Edit("", "\n".join(said), page=old_url),) if said else ()  # what the old address says besides
-        event = Event(Kind.MOVED, url, old.name, change.depth, old_url, shows=notice)
+        event = Event(Kind.MOVED, url, new.name if change.label else old.name, change.depth, old_url, shows=notice)
         return replace(self._cut(event, change, old, new), paired_anew=None)
 
     def _cut(self, event: Event, change: PageChange, old: Layout, new: Layout) -> ChangedPage:

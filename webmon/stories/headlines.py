@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
+from webmon.content.address import is_document
 from webmon.content.blocks import TARGET, Region
 from webmon.content.urls import origin_of
 from webmon.content.values.reading import PRICE, how_it_changed
@@ -18,6 +19,7 @@ from webmon.stories.ranking import WEIGHTY, is_a_date_line, weight_of, weighties
 from webmon.stories.story import Event, Kind, Story
 from webmon.stories.wording import A_SENTENCE, SHORT, bare, length, shows, terms, unmarked
 
+_EDITED = ", and was edited"
 _NAME, _QUOTED = 70, 50  # characters
 _READ = 2_000  # characters; a line may have millions
 _MANY = 8  # edits; with more, none of them stands for the rest
@@ -58,8 +60,8 @@ def own_story(
             for part in own
             for edit in part.edits
         )
-        called = f", and is now called {_quoted(page.new_name)}" * (page.old_name != page.new_name)
-        event = replace(event, summary=called if all(renamed) else ", and was edited")
+        called = f", and is now called {_quoted(page.new_name)}" * (event.name != page.new_name)
+        event = replace(event, summary=called if all(renamed) else _EDITED)
     elif event.kind is Kind.EDITED:
         event = replace(event, summary=_of_values(page, own, edits) or event.summary or _of_parts(page, own, edits))
     return story_of(event, edits + echoes, also)
@@ -72,7 +74,10 @@ def _headline(event: Event, edits: list[Edit], pages: int) -> str:
     if event.kind is Kind.GONE:
         return f"Page removed: {name}"
     if event.kind is Kind.MOVED:
-        return f"{name} moved to {_cut(unquote(event.url.removeprefix(origin_of(event.url))), _NAME)}{event.summary}"
+        path = _cut(unquote(event.url.removeprefix(origin_of(event.url))), _NAME)
+        if is_document(event.url) and event.summary == _EDITED:
+            return f"{name} has a new edition, at {path}"
+        return f"{name} moved to {path}{event.summary}"
     if event.kind is Kind.APPEARANCE:
         return f"{name} looks different" if event.url else f"The look of {where} has changed"
     if event.kind is Kind.REDESIGN:

@@ -29,6 +29,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LONGEST_FOOTER = 12  # lines from its copyright on
 _COPYRIGHT = re.compile(r"(.{0,60}©|copyright).{0,40}\b(19|20)\d\d\b", re.IGNORECASE)
 _COMMENTS = re.compile(r"(?:.*[-_])?comments(?:-area)?|comment[-_]?list")
+_SAYS_NOTHING = re.compile(r"(?:click|download|here|open|pdf|read|view)\b", re.IGNORECASE)  # of a label
 _RAISED = re.compile(r"\^\((\W)\)")
 _UNMARKED = (Region.BODY, Region.MAIN, Region.TITLE)
 
@@ -54,11 +55,12 @@ class Layout:
         template: Template,
         is_page: Callable[[str], bool],
         without_it: Template | None = None,
+        label: str = "",
     ) -> None:
         """For a page that came or went, `without_it` is the template of the site when it was not there."""
         self.url, self.document, self._template, self._is_page = url, document, template, is_page
         self.is_laid_out = document.can_be_laid_out
-        self._without_it = without_it
+        self._without_it, self._label = without_it, label
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -286,6 +288,8 @@ class Layout:
     @cached_property
     def name(self) -> str:
         """What a reader would call the page: its heading, or its title less the site's name, or its path."""
+        if " " in self._label and not _SAYS_NOTHING.match(self._label):  # a file's own title is seldom for readers
+            return self._label
         title = self.document.title
         parts = [part for part in TITLE_PARTS.split(title) if part and part not in self._template.site_names]
         headings = [

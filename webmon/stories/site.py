@@ -32,6 +32,7 @@ class PageChange:
     was_out_of_reach: bool = False  # it is new only in that the crawl now gets to it
     is_back: bool = False  # it is new, and had gone
     why_gone: str = ""
+    label: str = ""  # of a link to it, if it is a document
 
 
 class Site(Protocol):
@@ -65,7 +66,7 @@ class Layouts:
         document = (change.old if as_it_was else change.new) or Document([])
         template, other = (self.old_template, self.new_template)[:: 1 if as_it_was else -1]
         is_alone = change.old is None or change.new is None or bool(change.new.forward)
-        return Layout(change.url, document, template, self.is_page, other if is_alone else None)
+        return Layout(change.url, document, template, self.is_page, other if is_alone else None, change.label)
 
 
 class Pages:
@@ -73,13 +74,22 @@ class Pages:
 
     def __init__(self, site: Site) -> None:
         self._site, self.changed = site, site.changed
-        self.change = lru_cache(maxsize=8)(site.change)
+        self.change = lru_cache(maxsize=8)(self._change)
         self.source = lru_cache(maxsize=256)(self._source)
         self.layout = lru_cache(maxsize=16)(self._layout)
         self.old_template, self.new_template = _templates(site)
         self._urls = {page_key(url): url for url in (*site.watched, *site.changed)}
         self.layouts = Layouts(self.old_template, self.new_template, frozenset(self._urls))
         self.is_page, self.count = self.layouts.is_page, len(self._urls)
+
+    def is_watched(self, url: str) -> bool:
+        return url in self._site.watched
+
+    def _change(self, url: str) -> PageChange:
+        if url in self.changed:
+            return self._site.change(url)
+        document = self._site.stored(url)  # such as an old edition, which is still there
+        return PageChange(url, Change.UNCHANGED, 0, document, document, [])
 
     def first_of(self, key: str) -> str:
         """The `page_key` of the first page of a listing, for that of a later one. It is empty for any other."""

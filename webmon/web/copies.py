@@ -1,18 +1,17 @@
 """The screens of a page's stored versions."""
 
 import re
-from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from webmon.content.document import Capture, Form
-from webmon.content.html.reading import parse
+from webmon.content.document import Form
 from webmon.content.readers import kind_of
-from webmon.content.urls import is_address, normalise, resolve
+from webmon.content.urls import is_address, normalise
 from webmon.report.rows import rows
+from webmon.web.browsable import browsable
 from webmon.web.pictures import look_between, to_show
 from webmon.web.rendering import address, screen, side_by_side
 from webmon.web.services import Id, PageNumber, RunId, Services, Since, sliced
@@ -24,10 +23,6 @@ _LINES_PER_PAGE = 500
 _SANDBOX = (
     "sandbox allow-top-navigation-by-user-activation; default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
     "frame-ancestors 'self'"
-)
-_REVEALED = (
-    "<style>html, body, main, #app, #root { opacity: 1 !important; visibility: visible !important }"
-    "html, body { display: block !important }</style>"
 )
 
 
@@ -59,14 +54,23 @@ def compare(
         else sliced(side_by_side(shown), number, _LINES_PER_PAGE)
     )
     values = {"url": url, "old": old.run_id, "new": new.run_id, "view": view, "filters": history.filters_of(new)}
+    values["are_images"] = old.digest != new.digest and new.content_type.startswith("image/")
     look = to_show(services.history, site_id, look_between(services.history, old, new), whole=True)
     return screen(request, "compare", 200, look=look, site=services.site(site_id), listed=listed, **values)
 
 
 @routes.get("/sites/{site_id}/version")
 def version(
-    request: Request, services: Services, site_id: Id, url: str, run: RunId, text: bool = False, number: PageNumber = 1
+    request: Request,
+    services: Services,
+    site_id: Id,
+    url: str,
+    run: RunId,
+    text: bool = False,
+    number: PageNumber = 1,
+    at: str = "",
 ) -> Response:
+    """`at` is the fragment to go to."""
     site, history = services.site(site_id), services.page(site_id, url, run)
     capture = history.capture(run)
     is_kept = not capture.is_redirect and capture.form is not Form.HEADERS_ONLY
@@ -81,20 +85,20 @@ def version(
     )
     has_text = shown_as != "image" and (shown_as != "file" or kind_of(capture) != "binary")
     listed = sliced(history.lines(run) if has_text and (text or shown_as != "html") else [], number, _LINES_PER_PAGE)
-    values = {"url": url, "run": run, "stored": history.as_of(run), "shown_as": shown_as, "text": text}
+    values = {"url": url, "run": run, "stored": history.as_of(run), "shown_as": shown_as, "text": text, "at": at}
     return screen(request, "version", 200, site=site, listed=listed, **values)
 
 
 @routes.get("/sites/{site_id}/follow")
 def follow(request: Request, services: Services, site_id: Id, url: str, run: RunId) -> Response:
     """Where a link in a stored copy leads."""
-    url = normalise(url) or url
+    url, at = normalise(url) or url, url.partition("#")[2]
     try:
         for _ in range(10):
             if not (capture := services.page(site_id, url, run).capture(run)).is_redirect:
                 break
             url = capture.body.decode(errors="replace")
-        return version(request, services, site_id, url, run)
+        return version(request, services, site_id, url, run, at=at)
     except HTTPException:
         text, live = f"No copy of {url} was stored by run {run}.", url if is_address(url) else ""
         return screen(request, "message", 404, title="That page is not stored", text=text, live=live)
@@ -103,33 +107,17 @@ def follow(request: Request, services: Services, site_id: Id, url: str, run: Run
 @routes.get("/sites/{site_id}/copy")
 def copy(services: Services, site_id: Id, url: str, run: RunId) -> Response:
     capture = services.page(site_id, url, run).capture(run)
-    markup = _browsable(capture, lambda link: address(f"/sites/{site_id}/follow", url=link, run=run))
+    markup = browsable(capture, lambda link: address(f"/sites/{site_id}/follow", url=link, run=run))
     return Response(
         markup.encode(errors="replace"), media_type="text/html", headers={"Content-Security-Policy": _SANDBOX}
     )
 
 
-def _browsable(capture: Capture, stored_at: Callable[[str], str]) -> str:
-    """Its links lead to the stored pages, and it shows although no script comes to reveal it."""
-    tree = parse(capture.decoded()[1])
-    declared = tree.css_first("base[href]")
-    base = (declared and resolve(capture.url, declared.attrs.sget("href"))) or capture.url
-    for node in tree.css("base,meta[http-equiv]"):
-        node.decompose(recursive=False)
-    for node in tree.css("a[href],area[href]"):
-        reference = node.attrs.sget("href")
-        if not reference.startswith("#"):
-            node.attrs["href"], node.attrs["target"] = stored_at(resolve(base, reference) or reference), "_top"
-    for node in tree.css("[v-cloak],[x-cloak],[ng-cloak],html[hidden],body[hidden]"):
-        for name in {"v-cloak", "x-cloak", "ng-cloak", "hidden"} & node.attributes.keys():
-            del node.attrs[name]
-    return re.sub(r"<head\b[^>]*>", lambda head: head[0] + _REVEALED, tree.html or "", count=1)
-
-
 @routes.get("/sites/{site_id}/file")
-def file(services: Services, site_id: Id, url: str, run: RunId) -> Response:
+def file(services: Services, site_id: Id, url: str, run: RunId, before: bool = False) -> Response:
     """An image is shown. Anything else is only ever saved, so that nothing of the site's runs here."""
-    capture = services.page(site_id, url, run).capture(run)
+    history = services.page(site_id, url, run)
+    capture = history.capture(max(run - before, history.versions[0].run_id))
     kind = capture.media_type if re.fullmatch(r"image/[\w.+-]+|application/pdf", capture.media_type, re.ASCII) else ""
     name = quote(PurePosixPath(unquote(urlsplit(url).path)).name or "page", safe="")
     how = "inline" if kind.startswith("image/") else "attachment"

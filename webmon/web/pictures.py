@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
-from webmon.content.picture import Area, Look
+from webmon.content.picture import Area, Look, strips_around
 from webmon.store.history.queries import History
 from webmon.store.rows import Version
 from webmon.web.services import Id, Services, found
@@ -21,8 +21,7 @@ class Shown(NamedTuple):
     pictures: list[tuple[str, int, int]]  # before and after: each one's address, width and height
     areas: list[Area]
     width: int
-    top: int
-    height: int
+    strips: list[tuple[int, int]]  # the top and bottom of each part that is shown
 
 
 @routes.get("/sites/{site_id}/pictures/{digest}")
@@ -32,17 +31,16 @@ def picture(services: Services, site_id: Id, digest: str) -> Response:
 
 
 def to_show(history: History, site_id: int, look: Look | None, whole: bool) -> Shown | None:
-    """Unless `whole`, only the part around the first changes."""
+    """Unless `whole`, only the parts around the changes."""
     images = [history.picture(site_id, digest) for digest in (look.before, look.after)] if look else []
     sizes = [struct.unpack(">II", image[16:24]) for image in images if image]  # as a PNG's head gives them
     if look is None or len(sizes) < 2:
         return None
     pictures = [(f"/sites/{site_id}/pictures/{digest}", w, h) for digest, (w, h) in zip(look[1:3], sizes, strict=True)]
-    width, top, bottom = max(w for w, _ in sizes), 0, max(h for _, h in sizes)
-    if not whole:
-        top = max(0, min(area[1] for area in look.areas) - _MARGIN)
-        bottom = min(bottom, top + _TALLEST, max(area[3] for area in look.areas) + _MARGIN)
-    return Shown(pictures, look.areas, width, top, bottom - top)
+    width, height = max(w for w, _ in sizes), max(h for _, h in sizes)
+    return Shown(
+        pictures, look.areas, width, [(0, height)] if whole else strips_around(look.areas, _MARGIN, height, _TALLEST)
+    )
 
 
 def look_between(history: History, old: Version, new: Version) -> Look | None:

@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
+from webmon.content.address import is_an_image
 from webmon.crawl.schedule import how_often
 from webmon.diff.places import edit_key, short_hash
 from webmon.errors import WebmonError
@@ -53,7 +54,7 @@ def side_by_side(listed: list[Row]) -> list[tuple[Row | None, Row | None]]:
 def environment() -> Environment:
     made = templates(PackageLoader("webmon.web"))
     helpers = (relative, address, shown, gist, edit_key, short_hash, preference_terms, told_apart, how_often)
-    made.globals.update({helper.__name__: helper for helper in helpers}, LABELS=LABELS)
+    made.globals.update({helper.__name__: helper for helper in helpers}, LABELS=LABELS, is_an_image=is_an_image)
     return made
 
 

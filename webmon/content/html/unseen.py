@@ -18,6 +18,7 @@ _OPENERS = ("aria-controls", "data-target", "data-bs-target", "onclick")
 _OPENING_CLASS = re.compile(
     r"accordion|collaps|faq|answer|toggle|spoiler|tab-?(pane|content)|\bwow\b|animat|reveal", re.IGNORECASE
 )
+_HIDDEN = " (hidden) "
 _POPPING = ("dialog", "alertdialog", "tooltip", "alert")  # roles
 _POPPING_NAME = re.compile(r"modal|pop-?(up|over)|dialog|tooltip|lightbox|overlay", re.IGNORECASE)
 _TITLES = ("h2", "h3", "h4", "h5", "h6", "dt", "label")
@@ -61,7 +62,7 @@ def remove_unseen(tree: LexborHTMLParser, keep: list[LexborNode]) -> None:
     for node in hidden:
         if node.mem_id in kept or node.id in named or _opens(node) or len(node.text(strip=True)) > most:
             continue
-        if _may_be_shown(node, has_a_switch) or (node.id and node.id in in_scripts()):
+        if node.text(strip=True) and (_may_be_shown(node, has_a_switch) or (node.id and node.id in in_scripts())):
             _mark(node)
         else:
             remove(node)
@@ -70,8 +71,8 @@ def remove_unseen(tree: LexborHTMLParser, keep: list[LexborNode]) -> None:
 def _mark(node: LexborNode) -> None:
     """So that it is a change when it comes to be shown at once."""
     texts = (each for each in node.traverse(include_text=True) if each.is_text_node and each.text().strip())
-    if first := next(texts, None):
-        first.insert_before(" (hidden) ")
+    if (first := next(texts, None)) and first.text() != _HIDDEN and not (first.prev and first.prev.text() == _HIDDEN):
+        first.insert_before(_HIDDEN)
 
 
 def _may_be_shown(node: LexborNode, has_a_switch: bool) -> bool:

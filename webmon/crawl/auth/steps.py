@@ -13,9 +13,12 @@ from w3lib.encoding import html_to_unicode
 from webmon.config import suggestion
 from webmon.errors import WebmonError
 
-_VERBS = ["click", "fill", "select", "press", "wait"]
+_VERBS = ["click", "fill", "select", "press", "wait", "goto", "scroll"]
 _TAKE_A_VALUE = ("fill", "select")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECONDS = re.compile(r"(\d+(?:\.\d+)?) ?s?")
+_A_SELECTOR_CUT = re.compile(r" +#[^\s#]")  # YAML takes the rest for a comment
+LONGEST_WAIT = 60  # seconds
 _LARGEST, _MOST = 50_000, 100  # bytes, and steps
 
 
@@ -23,8 +26,9 @@ _LARGEST, _MOST = 50_000, 100  # bytes, and steps
 class Step:
     number: int
     verb: str
-    target: str  # a selector, a key, or seconds to wait
+    target: str  # a selector, a key, an address, or seconds to wait
     value: str = ""
+    is_optional: bool = False  # it is left out if its element is not there
 
     def __str__(self) -> str:
         return f"step {self.number} ({self.verb}: {self.target})"
@@ -32,6 +36,11 @@ class Step:
     @property
     def holds_a_secret(self) -> bool:
         return self.verb == "fill" and bool(_VARIABLE.sub("", self.value))
+
+    @property
+    def seconds(self) -> float | None:
+        said = _SECONDS.fullmatch(self.filled_in(self.target)) if self.verb == "wait" else None
+        return min(LONGEST_WAIT, float(said[1])) if said else None
 
     def filled_in(self, text: str) -> str:
         if unset := next((name for name in _VARIABLE.findall(text) if name not in os.environ), None):
@@ -93,6 +102,17 @@ def parse_steps(text: str, where: str = "the steps") -> tuple[Step, ...]:
             raise refused(
                 node.start_mark.line, 'a step is a word, a colon, a space and a text, such as: click: "text=Accept"'
             )
+        if cut := next(
+            (
+                each
+                for _, each in pairs
+                if each.value and not each.style and _A_SELECTOR_CUT.match(text, each.end_mark.index)
+            ),
+            None,
+        ):
+            raise refused(
+                cut.start_mark.line, "a text with # in it must be in quotes; a comment begins with # and a space"
+            )
         try:
             steps.append(_step(number, [(name.value.lower(), value.value, bool(value.style)) for name, value in pairs]))
         except ValueError as error:
@@ -102,10 +122,14 @@ def parse_steps(text: str, where: str = "the steps") -> tuple[Step, ...]:
 
 def _step(number: int, pairs: list[tuple[str, str, bool]]) -> Step:
     """Takes each key, its text, and whether that is in quotes."""
+    flags = [text.lower() for name, text, _ in pairs if name == "optional"]
+    if flags not in ([], ["true"], ["yes"], ["false"], ["no"]):
+        raise ValueError("optional is true or false")
+    pairs = [each for each in pairs if each[0] != "optional"]
     for name, text, is_quoted in pairs:
         if name not in (*_VERBS, "with"):
             raise ValueError(
-                f"{name} is not a step{suggestion(name, _VERBS) or '; the steps are ' + ', '.join(_VERBS)}"
+                f"{name} is not a step{suggestion(name, [*_VERBS, 'optional']) or '; the steps are ' + ', '.join(_VERBS)}"
             )
         if not (text or (is_quoted and name == "with")):
             raise ValueError(f"{name} has nothing after it; a text that begins with # must be in quotes")
@@ -119,4 +143,4 @@ def _step(number: int, pairs: list[tuple[str, str, bool]]) -> Step:
     verb, target = verbs[0]
     if len(values) != (verb in _TAKE_A_VALUE):
         raise ValueError(f"{verb} needs one with: line below it" if verb in _TAKE_A_VALUE else f"{verb} takes no with:")
-    return Step(number, verb, target, values[0][1] if values else "")
+    return Step(number, verb, target, values[0][1] if values else "", flags in (["true"], ["yes"]))

@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from webmon.config import Config
+from webmon.content.address import is_document
 from webmon.content.document import Document, Leads
+from webmon.content.kinds import is_html
 from webmon.content.reasons import Reason
 from webmon.content.urls import WEB_SCHEMES, identity, likeness
 from webmon.crawl.arguments import Arguments
@@ -110,6 +112,8 @@ class Planner:
                 linked,
                 is_start=url in self._route.entrances,
                 spelling=self.frontier.spelling_of(url),
+                is_elsewhere=url not in self._route.entrances and not self._route.is_on_site(url),
+                label=self.frontier.passed.label_of(url) if is_document(url) else "",
                 leads_on=linked and self._follows_links and self.frontier.reaches(depth + 1),
             )
             for url, depth, linked in batch
@@ -137,7 +141,11 @@ class Planner:
 
     def may_follow(self, visit: Visit, target: str) -> bool:
         """Whether a visit's redirect is followed at once. A page that gets a visit of its own is not."""
-        if self.is_partial or not visit.linked or not self._route.may_lead(visit, target):
+        if not self._route.may_lead(visit, target):
+            return False
+        if not visit.is_start and self._route.hands_out(visit.url, target):  # it is then taken for the visit's own page
+            return True
+        if self.is_partial or not visit.linked:
             return False
         if self._arguments.credentials:  # only its end shows whether a redirect leads to the login page
             return True
@@ -158,7 +166,9 @@ class Planner:
         return [page for page in pages if self._counts(page.visit, page.sample)]
 
     def _counts(self, visit: Visit, sample: Sample) -> bool:
-        """A link that robots.txt bars is no page."""
+        """A link that robots.txt bars is no page, and nor is another site's page that is named like a document."""
+        if visit.is_elsewhere and not visit.stored and sample.capture and is_html(sample.capture.media_type):
+            return False
         if sample.barred and not visit.stored and not visit.is_start:
             self.frontier.passed.note(visit.url, Reason.ROBOTS)
             return False
@@ -173,7 +183,7 @@ class Planner:
         visit, sample = page.visit, page.sample
         if self._stored.baseline and sample.document and not sample.forward:
             self.duplicates.add(visit.url, sample.document)
-        if not visit.linked or self.is_partial:
+        if not visit.linked or self.is_partial or visit.is_elsewhere or sample.is_handed_out:
             return
         source = sample.document or visit.stored
         forward = (source.forward if source else None) or sample.refresh
@@ -205,6 +215,9 @@ class Planner:
         if self._follows_links:
             links = self.frontier.links_to_follow(leads, visit.depth)
             self.frontier.add_links(links, leads.wording, visit.depth)
+        if visit.stored and visit.stored.reading_key != self._reader.key:  # it may have been stored without them
+            outside = (url for url in filter(is_document, visit.stored.leads.links) if url not in self._route.scope)
+            self.unread_pages.expect(filter(self._route.admits, self.unknown(list(outside))))
         if visit.stored and 0 < self._stored.memory.depth <= visit.stored.depth > visit.depth:
             self._left_out_before.update(visit.stored.leads.links)
         if self._stored.memory.was_full and (visit.stored or self._lay_past_a_limit(visit)):
@@ -227,10 +240,13 @@ class Planner:
         """The watched pages that this run would have reached if they were still linked."""
         if self.is_partial or self.frontier.over_page_limit or not self.reach.follows_links:
             return
+        scope = self._route.scope
         urls = sorted(
             url
             for url, depth in self._stored.watched.items()
-            if url not in self.frontier and self.frontier.reaches(depth) and (depth == 0 or url in self._route.scope)
+            if url not in self.frontier
+            and self.frontier.reaches(depth)
+            and (depth == 0 or url in scope or scope.takes_as_a_document(url))
         )
         for at in range(0, len(urls), _LOOK_UP):
             yield from (known for _, known in sorted(self._stored.states(urls[at : at + _LOOK_UP]).items()))

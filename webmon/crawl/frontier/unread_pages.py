@@ -20,6 +20,11 @@ class UnreadPages:
     def __bool__(self) -> bool:
         return bool(self.unread)
 
+    def expect(self, urls: Iterable[str]) -> None:
+        """Takes pages that were linked, and that an earlier webmon did not read."""
+        self.unread.update(urls)
+        vars(self).pop("_late", None)
+
     def note_links(self, source: str, unknown: Iterable[str], was_followed: bool | None) -> None:
         self._trails.note_links(source, unknown, was_followed)
         vars(self).pop("_late", None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from webmon.content.address import is_document
 from webmon.content.urls import likeness, origin_of
 from webmon.crawl.arguments import Arguments
 from webmon.crawl.links.families import Families
@@ -34,7 +35,7 @@ class Route:
         return self.scope.on_site(url)
 
     def admits(self, url: str) -> bool:
-        return url in self.entrances or url in self._assets or url in self.scope
+        return url in self.entrances or url in self._assets or url in self.scope or self.scope.takes_as_a_document(url)
 
     def embed(self, images: Iterable[str]) -> None:
         """A page's images belong to it wherever on the site they are."""
@@ -44,11 +45,16 @@ class Route:
         """A hook on a single page may still ask its site for more."""
         return self.admits(url) or (self._arguments.scope == "page" and self.scope.on_site(url))
 
+    def hands_out(self, url: str, target: str) -> bool:
+        """Whether a redirect leads to a document outside the scope. Such an address is often signed, and good for minutes."""
+        is_outside = target not in self.scope and (not self.scope.on_site(target) or is_document(target))
+        return is_outside and (is_document(url) or is_document(target)) and self.scope.is_in_reach(target)
+
     def may_lead(self, visit: Visit, target: str) -> bool:
         if self.rules.bars_redirect(target, visit.is_start) or (not visit.is_start and self.families.bars(target)):
             return False
         if not visit.is_start:
-            return self.admits(target)
+            return self.admits(target) or self.hands_out(visit.url, target)
         return not self._settled or self.scope.on_site(target) or origin_of(target) in map(origin_of, self.hops)
 
     def note_forward(self, visit: Visit, target: str, is_alias: bool) -> None:

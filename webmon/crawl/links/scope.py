@@ -2,7 +2,8 @@
 
 from urllib.parse import urlsplit
 
-from webmon.content.urls import WEB_SCHEMES, origin_of, registered_domain
+from webmon.content.address import is_document
+from webmon.content.urls import WEB_SCHEMES, is_loopback, origin_of, registered_domain
 from webmon.crawl.arguments import Arguments
 from webmon.runtime.patterns import compile_pattern
 
@@ -29,6 +30,15 @@ class Scope:
 
     def denies(self, url: str) -> bool:
         return any(pattern.is_in(url) for pattern in self._deny)
+
+    def is_in_reach(self, url: str) -> bool:
+        """Whether a document may be read there. A site on loopback stays on it, and no other goes there."""
+        if self._kind == "page" or not url.startswith(WEB_SCHEMES) or self.denies(url):
+            return False
+        return is_loopback(urlsplit(url).hostname or "") == is_loopback(self._host)
+
+    def takes_as_a_document(self, url: str) -> bool:
+        return is_document(url) and self.is_in_reach(url)
 
     def __contains__(self, url: str) -> bool:
         origin = origin_of(url)
