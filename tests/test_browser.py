@@ -114,3 +114,46 @@ def test_pages_share_a_script_and_nothing_that_they_store(site, webmon):
     webmon.crawl(site.url(), render=1)
     assert len(site.requests("/app.js")) == 1
     assert all("Seen 1 ." in webmon("show", site.url(path)) for path in pages)
+
+
+DRAWN = """<p style="height:3000px">Timetables</p><p id=late></p><div id=host></div><iframe></iframe><canvas></canvas><script>
+const day = async () => (await fetch("/day")).text();
+new IntersectionObserver(async ([seen]) => seen.isIntersecting && (late.textContent = "Late " + await day())).observe(late);
+day().then(day => {
+  host.attachShadow({mode: "closed"}).innerHTML = `<p>Shadow ${day}</p>`;
+  frames[0].document.body.textContent = `Frame ${day}`;
+  document.querySelector("canvas").getContext("2d").fillText(`Canvas ${day}`, 0, 20);
+});
+</script>"""
+
+
+def test_what_scripts_draw_is_read_and_reading_it_at_last_is_no_change(site, webmon):
+    site.pages = {"/": DRAWN.partition("<script>")[0], "/day": text("Monday")}
+    webmon.crawl(site.url(), render=1, ignore=".advert")  # as a webmon that saw none of it, with another way of reading
+    site.pages["/"] = DRAWN
+    assert webmon.crawl(site.url(), render=1).verdicts == {"/": "unchanged"}
+    site.pages["/day"] = text("Friday")
+    webmon.crawl(site.url(), render=1)
+    assert webmon.report()["stories"][0]["added"] == [
+        f"{where} Friday" for where in ("Late", "Shadow", "Frame", "Canvas")
+    ]
+
+
+def test_steps_go_scroll_skip_and_follow_tabs_and_dialogs(site, webmon):
+    site.pages = {
+        "/": "<p>Start</p>",
+        "/a": "<p style='height:3000px'></p><script>onscroll = () => more.hidden = false</script><a id=more hidden href=/b target=_blank>On</a>",
+        "/b": "<button onclick='confirm(1) && window.open(`/c`)'>Places</button><input maxlength=2>",
+        "/c": "<p>Free places: 4</p>",
+    }
+    steps = "- click: text=Accept\n  optional: true\n- goto: a\n- scroll: end\n- click: text=On\n- click: button\n"
+    webmon.crawl(site.url(), steps=steps, scope="page")
+    assert "Free places: 4" in webmon("show", site.url())
+    assert "answers HTTP 404" in webmon.crawl(site.url(), steps="- goto: /gone\n- goto: /c\n", status=1).said
+    assert (
+        "did not take all" in webmon.crawl(site.url(), steps="- goto: /b\n- fill: input\n  with: abc\n", status=1).said
+    )
+    assert (
+        "Line 2 of the steps: a text with #"
+        in webmon.crawl(site.url(), steps="- press: Tab # on\n- click: form #go\n", status=2).said
+    )

@@ -71,6 +71,15 @@ def test_a_price_in_a_listing_stays_with_its_entry():
     assert value(f"<h1>Tools</h1><ul>{card('Axe', '£30')}</ul>", picked) is None
 
 
+def test_a_price_among_its_like_is_known_by_its_heading():
+    def plans(*pairs):
+        return "".join(f"<div class=plan><h3>{name}</h3><p class=cost>${cost}</p></div>" for name, cost in pairs)
+
+    picked = rule(plans(("Free", 0), ("Pro", 15), ("Team", 29)), "15", as_a_value=True)
+    assert value(plans(("Free", 0), ("Pro Lite", 7), ("Team", 29), ("Pro", 18)), picked) == "$18"
+    assert value(plans(("Free", 0), ("Starter", 7), ("Team", 29)), picked) is None
+
+
 @pytest.mark.parametrize(
     ("around", "row"),
     [
@@ -98,6 +107,7 @@ def test_a_row_is_known_by_its_label(around, row):
         '<p><span class="regular-price">£9</span> <span class="unit-price">£1 per kg</span></p>',
         '<div class="price-box"><p class="old-price"><span class="price">£12</span></p>'
         '<p class="special-price"><span class="price-label">Now</span> <span class="price">£9</span></p></div>',
+        "<div class=prices><div><b class=regular-price>£12</b></div><div class=current-price>£9</div></div>",
         '<p hidden>0</p><p>Now <b class="on-sale price">£9</b></p>',
     ],
 )

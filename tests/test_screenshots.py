@@ -131,3 +131,10 @@ def test_compare_sees_a_new_style_beside_a_new_line(site, other_site, webmon, st
     }
     said = webmon.program("webmon", "compare", site.url(), other_site.url(), "--screenshots", "--format", "json")
     assert [story["kind"] for story in json.loads(said)["stories"]] == ["sitewide", *kinds]
+
+
+def test_a_clock_hides_no_colour_beside_it(site, webmon):
+    for style, expected in (("", []), ("", []), ("button { background: #cf222e }", ["appearance"])):
+        clock = "<p>Made at <span id=now></span> <button>Buy</button><script>now.textContent = new Date().toISOString()</script>"
+        site.pages = {"/": f"<style>{STYLE}{style}</style>{clock}"}
+        assert [kind for kind, _ in stories(webmon, site)] == expected

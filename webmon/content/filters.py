@@ -27,6 +27,7 @@ class Clues(NamedTuple):
     page: str = ""  # the one on which it was picked, if it is not looked for on all
     card: str = ""  # the heading of its entry in a listing
     label: str = ""
+    heading: str = ""  # the nearest above it
     text: str = ""
     before: str = ""  # the texts around it
     after: str = ""

@@ -110,6 +110,9 @@ def read_slides(data: bytes) -> Found:
                 found["lines"].append(line := " | ".join(map(_slide_text, cells)))
                 if block.xpath("../../*/*/*[local-name()='ph'][@type='title' or @type='ctrTitle']"):
                     found["headings"][" ".join(line.split())] = 1
+        for name in _relations(archive, slide, "chart").values():
+            for block in _blocks(_part(archive, name), "title", "ser"):
+                found["lines"].append(" | ".join(each.text or "" for each in block.iter("{*}t", "{*}v")))
         found["links"] += sorted(_relations(archive, slide, "hyperlink").values())
     return found
 

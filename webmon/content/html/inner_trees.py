@@ -1,4 +1,4 @@
-"""Makes a page's shadow trees and inline frames part of its one tree, as a reader sees them."""
+"""Makes a page's shadow trees, inline frames and Alpine's conditional parts part of its one tree, as a reader sees them."""
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -10,7 +10,7 @@ _DEEPEST = 8  # each level is parsed again
 
 def open_inner_trees(tree: LexborHTMLParser) -> None:
     for _ in range(_DEEPEST):
-        holders = tree.css("template[shadowrootmode],iframe[srcdoc]")
+        holders = tree.css("template[shadowrootmode],template[x-if],iframe[srcdoc]")
         for node in holders:
             markup = node.attrs.sget("srcdoc") if node.tag == "iframe" else _content(node.html or "")
             node.insert_before(tree.create_node("div" if node.tag == "iframe" else "span"))

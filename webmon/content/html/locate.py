@@ -9,7 +9,16 @@ from webmon.content.blocks import Block, Step
 from webmon.content.document import Capture
 from webmon.content.filters import Clues
 from webmon.content.html.named_values import amounts_in, is_struck, readable
-from webmon.content.html.picks import card_of, label_of, markup_around, neighbours, page_of, picked, words_of
+from webmon.content.html.picks import (
+    card_of,
+    label_of,
+    markup_around,
+    neighbours,
+    page_of,
+    picked,
+    under_headings,
+    words_of,
+)
 from webmon.content.html.reading import as_shown
 from webmon.content.html.unseen import remove_unseen
 
@@ -34,25 +43,28 @@ def rule_for(capture: Capture, block: Block, as_a_value: bool = False) -> str | 
     if node is None:
         return None
     node = _the_amount(node) if as_a_value else node
-    for css, clues in _ways_to(node, capture.url, as_a_value):
+    for css, clues in _ways_to(node, tree, capture.url, as_a_value):
         found = picked(tree, css, clues, capture.url)
         if (readable(found) if as_a_value else found) == [node]:
             return clues.written_after(css)
     return None
 
 
-def _ways_to(node: LexborNode, url: str, as_a_value: bool) -> Iterator[tuple[str, Clues]]:
+def _ways_to(node: LexborNode, tree: LexborHTMLParser, url: str, as_a_value: bool) -> Iterator[tuple[str, Clues]]:
     """The most lasting first. A value holds for other pages too, if its markup or its label says what it is."""
     paths, card, label = _paths(node), card_of(node), label_of(node)
-    page = page_of(url) if card or not as_a_value else ""
+    heading = next((said for each, said in under_headings(tree, paths[0]) if each == node), "")
     is_named = node.tag in ("h1", "title") or bool(_name(node))
-    if is_named or (card and not label):
-        yield from ((css, Clues(page, card)) for css in paths)
-    if label:
-        yield from ((css, Clues(page, card, label)) for css in paths)
+    plain = Clues(page_of(url) if card or not as_a_value else "", card)
+    ways = [plain] * (is_named or bool(card and not label)) + [plain._replace(label=label)] * bool(label)
+    ways += [each._replace(page=page_of(url), heading=heading) for each in ways if heading]
+    yield from ((css, clues) for clues in ways for css in paths)
     before, after = neighbours(node)
     between = markup_around(node) if as_a_value and not card else ""
-    yield paths[0], Clues(page_of(url), card, "", words_of(node), before, after, between * ("." in between))
+    yield (
+        paths[0],
+        Clues(page_of(url), card, "", heading * as_a_value, words_of(node), before, after, between * ("." in between)),
+    )
 
 
 def _element_of(block: Block, text: str, tree: LexborHTMLParser) -> LexborNode | None:

@@ -27,7 +27,7 @@ _SPECIAL_CLASS = re.compile(
 _LABEL_CLASS = re.compile(r"price[-_]*label", re.IGNORECASE)
 _CENTS_CLASS = re.compile(r"fraction|cents|decimals")
 _AMOUNT = re.compile(r"\d(?:[\d.,]|\s(?=\d{3}))*+(?!\s?%)")
-_SPOKEN_CLASS = re.compile(r"screen-reader|sr-only|visually-?hidden")
+_SPOKEN_CLASS = re.compile(r"screen-reader|sr-only|visually-?hidden|offscreen")
 _CENTS = re.compile(r"(\.\d\d)?(\d)(?:\s*[.,]?\s*\0\s*[.,]?|\s+[.,])(\d\d)(?!\d)")  # as in 12<sup>99</sup>
 _MOST_TRIED = 200  # matches
 
@@ -87,6 +87,9 @@ def _gives_way(node: LexborNode) -> bool:
     """A regular price is the one to pay, unless a special one stands beside it."""
     if not (node.parent and _REGULAR_CLASS.search(node.attrs.sget("class")[:500])):
         return False
+    if node.parent.parent and node.parent.text(strip=True) == node.text(strip=True):  # a mere wrapper
+        node = node.parent
+    assert node.parent
     beside = (each for each in islice(node.parent.iter(), 10) if each != node and not is_hidden(each))
     return any(
         (each.tag == "ins" or _SPECIAL_CLASS.search(each.attrs.sget("class")[:500])) and _AMOUNT.search(each.text())

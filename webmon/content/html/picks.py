@@ -84,12 +84,27 @@ def card_of(node: LexborNode) -> str:
     return ""
 
 
+def under_headings(tree: LexborHTMLParser, css: str) -> Iterator[tuple[LexborNode, str]]:
+    """Each match, with the last heading or caption before it, other than the page's own."""
+    matches, heading = {node.mem_id for node in tree.css(css)}, ""
+    for node in tree.css(f":is(h2,h3,h4,h5,h6,caption,{css})"):
+        if node.mem_id in matches:
+            yield node, heading
+        else:
+            heading = words_of(node)
+
+
 def picked(tree: LexborHTMLParser, css: str, clues: Clues, url: str) -> list[LexborNode]:
     """Gives several if the clues fit them equally."""
     if clues.page and clues.page != page_of(url):
         alike = (node for node in tree.css(css) if markup_around(node) == clues.between) if clues.between else ()
         return [node for node in alike if not card_of(node)]
-    nodes = [node for node in tree.css(css) if not clues.label or label_of(node) == clues.label]
+    nodes = (
+        [node for node, heading in under_headings(tree, css) if heading == clues.heading]
+        if clues.heading
+        else tree.css(css)
+    )
+    nodes = [node for node in nodes if not clues.label or label_of(node) == clues.label]
     if clues.card or not clues.page:
         nodes = [node for node in nodes if card_of(node) == clues.card]
     if not clues.text:

@@ -27,6 +27,7 @@ _BEST_FIRST = (
     "back order",
     "made to order",
 )
+_FOR_MEMBERS = re.compile(r"(?<!non.)\bmembers?\b", re.IGNORECASE)
 _MOST_OFFERS = 200
 
 
@@ -63,7 +64,7 @@ def read_product(tree: LexborHTMLParser, title: str, url: str) -> ProductData:
 
 
 def _can_be_had(offer: Offer) -> bool:
-    return _availability(offer) in ("", *_BEST_FIRST)
+    return _availability(offer) in ("", *_BEST_FIRST) and not _FOR_MEMBERS.search(offer.name or "")
 
 
 def _named_by(url: str, offers: list[Offer]) -> list[Offer]:

@@ -155,7 +155,7 @@ def _offers(holder: Thing, product: Thing, by_id: dict[str, Thing]) -> Iterator[
             each.get("0", each) if isinstance(each.get("0"), dict) else each
             for each in _resolved(offer.get("priceSpecification"), by_id)
         ]
-        if any(name in offer for name in _FOR_SOME):
+        if _is_for_some(offer):
             continue
         detail = min(filter(_is_for_anyone, details), key=_is_by_measure, default={})
         price = _text(offer.get("price")) or _text(offer.get("lowPrice")) or _text(detail.get("price"))
@@ -171,7 +171,13 @@ def _offers(holder: Thing, product: Thing, by_id: dict[str, Thing]) -> Iterator[
 
 def _is_for_anyone(detail: Thing) -> bool:
     """And is to be paid now, unlike a list price."""
-    return _term(detail.get("priceType")) in (None, "SalePrice") and not any(name in detail for name in _FOR_SOME)
+    return _term(detail.get("priceType")) in (None, "SalePrice") and not _is_for_some(detail)
+
+
+def _is_for_some(offer: Thing) -> bool:
+    """Such as members, or those who buy many."""
+    least = (_text(each.get("minValue")) for each in _all(offer.get("eligibleQuantity")) if isinstance(each, dict))
+    return any(name in offer for name in _FOR_SOME) or any(each not in (None, "0", "1") for each in least)
 
 
 def _is_by_measure(detail: Thing) -> bool:

@@ -21,7 +21,7 @@ _OPENING_CLASS = re.compile(
 _HIDDEN = " (hidden) "
 _POPPING = ("dialog", "alertdialog", "tooltip", "alert")  # roles
 _POPPING_NAME = re.compile(r"modal|pop-?(up|over)|dialog|tooltip|lightbox|overlay", re.IGNORECASE)
-_TITLES = ("h2", "h3", "h4", "h5", "h6", "dt", "label")
+_TITLES = ("h2", "h3", "h4", "h5", "h6", "dt")
 _HANDLES = "a[href='#'],a[href^='javascript:'],[role=button],[aria-expanded]"
 _SWITCHES = "input[type=checkbox i],input[type=radio i],select,button[type=button i],button:not(form button),[role=switch],[role=tab]"
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # React sends late parts hidden, and moves them into place
@@ -105,6 +105,8 @@ def _opens(node: LexborNode) -> bool:
     if node.attrs.get("role") == "tabpanel" or _STREAMED.fullmatch(node.id or ""):
         return True
     before = sibling(node, "prev")
-    if before is not None and (before.tag == "button" or "onclick" in before.attributes):
+    if before is not None and (
+        (before.tag == "button" and before.attrs.get("type") != "submit") or "onclick" in before.attributes
+    ):
         return True
     return any(_OPENING_CLASS.search(each.attrs.sget("class")) for each in (node, before) if each)
