@@ -50,6 +50,18 @@ def test_a_plain_paragraph_is_found_again_wherever_it_stands():
     assert taken(first, last) == taken(first, fee, last, path="/other") == []
 
 
+def test_a_pick_does_not_go_over_to_a_lookalike():
+    shop, cafe = "The shop is open on Saturdays from ten until four.", "The cafe is open on Sundays from ten until two."
+    first, later = paragraphs("Welcome.", shop, "No dogs."), paragraphs(cafe, "No dogs.", "Closed.", "Welcome.")
+    assert "Closed." in read(capture(later), Filters(select=(rule(first, "shop"),))).lines
+    assert value(later, rule(first, "shop", as_a_value=True)) is None
+
+
+def test_a_label_is_never_the_value():
+    row = "<table><tr><td>Juice{}</td><td>£3.20</td></tr></table>"
+    assert value(row.format(" (75cl)"), rule(row.format(""), "Juice", as_a_value=True)) is None
+
+
 def card(name, price):
     return f'<li class="product"><h3><a href="/{name}">{name}</a></h3><p class="price">{price}</p></li>'
 

@@ -15,8 +15,9 @@ class Product(Hook):
     def parse(self, query: Query, results: Results) -> None:
         page = query.response
         found = products(parse(page.text)) if isinstance(page, HtmlResponse) else []
+        every = (offer[: len(self.flat)] for product in found for offer in product.offers)
         # Shops often say the same in both notations.
-        offers = [offer._asdict() for offer in dict.fromkeys(offer for product in found for offer in product.offers)]
+        offers = [dict(zip(self.flat, offer, strict=True)) for offer in dict.fromkeys(every)]
         if offers:
             results.update(offers[0], offers=offers if len(offers) > 1 else [])
             results.success = True

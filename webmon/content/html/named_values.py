@@ -37,7 +37,7 @@ def read_values(tree: LexborHTMLParser, filters: Filters, url: str) -> dict[str,
     finder, language = Finder(tree, url), tree.root.attrs.sget("lang") if tree.root else ""
     values = {}
     for name, selector in filters.named_values.items():
-        matches = finder.find(selector)[:_MOST_TRIED]
+        matches = finder.find(selector, surely=True)[:_MOST_TRIED]
         if selector.clues is not None:  # a page where a pick could be any of several is of another kind
             matches = readable(matches)
             matches = matches if len(set(map(text_of, matches))) == 1 else []

@@ -12,10 +12,10 @@ from webmon.content.html.layout import LINE_TAGS
 
 _HEADINGS = "h1,h2,h3,h4,h5,h6"
 _OWN_LABEL = re.compile(
-    r"([^\W\d][^\d:]{0,40}?)\s*(?::|[^\w\s]\s?\d|\d[\d.,]*\s?[€$£¥])"
+    r"([^\W\d][^\d:]{0,40}?)\s*(?::|[€$£¥₹]\s?\d|\d[\d.,]*\s?[€$£¥])"
 )  # before a colon or an amount
 _LONGEST = 120  # characters kept of a text
-_ALIKE = 0.6  # as a share of the words
+_ALIKE = 0.8  # as a share of the words
 
 
 def page_of(url: str) -> str:
@@ -64,8 +64,8 @@ def markup_around(node: LexborNode) -> str:
 
 def label_of(node: LexborNode) -> str:
     """The words that name it: its row's first cell, its term in a list, or those that open its line."""
-    if node.tag in ("td", "th") and node.parent and (first := next(node.parent.iter())) != node:
-        return words_of(first)
+    if node.tag in ("td", "th") and node.parent:
+        return "" if (first := next(node.parent.iter())) == node else words_of(first)
     if own := _OWN_LABEL.match(words_of(node)):
         return own[1]
     before = next(_beside(node, "prev", within_its_line=True), "")
@@ -94,8 +94,8 @@ def under_headings(tree: LexborHTMLParser, css: str) -> Iterator[tuple[LexborNod
             heading = words_of(node)
 
 
-def picked(tree: LexborHTMLParser, css: str, clues: Clues, url: str) -> list[LexborNode]:
-    """Gives several if the clues fit them equally."""
+def picked(tree: LexborHTMLParser, css: str, clues: Clues, url: str, surely: bool = False) -> list[LexborNode]:
+    """Where one neighbour is all that is left of the clues, it could be any. Then it gives them all, or with `surely` none."""
     if clues.page and clues.page != page_of(url):
         alike = (node for node in tree.css(css) if markup_around(node) == clues.between) if clues.between else ()
         return [node for node in alike if not card_of(node)]
@@ -109,21 +109,23 @@ def picked(tree: LexborHTMLParser, css: str, clues: Clues, url: str) -> list[Lex
         nodes = [node for node in nodes if card_of(node) == clues.card]
     if not clues.text:
         return nodes
-    fits = [(_fit(node, clues), node) for node in nodes]
-    best = max((fit for fit, _ in fits), default=0)
-    return [node for fit, node in fits if fit == best > 0]
+    # A neighbour that has taken its place is not it.
+    others = {clues.before, clues.after} - {clues.text}
+    fits = [(_fit(node, clues), node) for node in nodes if words_of(node) not in others]
+    best = max((fit for fit, _ in fits), default=(0, 0))
+    if best[0] or best[1] == 2:
+        return [node for fit, node in fits if fit == best or (best[0] < 1 and fit[1] == 2)]
+    return [node for _, node in fits] if best[1] and not surely else []
 
 
-def _fit(node: LexborNode, clues: Clues) -> float:
-    """Its own words count for more than both neighbours. A neighbour that has taken its place is not it."""
-    text = words_of(node)
-    if text != clues.text and text in (clues.before, clues.after):
-        return 0
-    before, after = neighbours(node)
-    return 4 * _likeness(text, clues.text) + _likeness(before, clues.before) + _likeness(after, clues.after)
+def _fit(node: LexborNode, clues: Clues) -> tuple[float, int]:
+    """The likeness of its words, and how many of its neighbours it has."""
+    pairs = zip(neighbours(node), (clues.before, clues.after), strict=True)
+    return _likeness(words_of(node), clues.text), sum(bool(_likeness(*pair)) for pair in pairs)
 
 
 def _likeness(one: str, other: str) -> float:
-    ours, theirs = set(one.split()), set(other.split())
-    share = 2 * len(ours & theirs) / len([*ours, *theirs]) if ours and theirs else float(ours == theirs)
-    return share if share >= _ALIKE else 0
+    """It is 1 for the same text alone. Other figures make little difference."""
+    ours, theirs = (set(re.sub(r"\d[\d.,]*", "0", each).split()) for each in (one, other))
+    share = 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+    return 1 if one == other else min(share, 0.99) if share >= _ALIKE else 0

@@ -70,9 +70,9 @@ class Finder:
         self._nodes: list[LexborNode] = []
         self._copy: Any = None
 
-    def find(self, selector: Selector) -> list[Any]:
+    def find(self, selector: Selector, surely: bool = False) -> list[Any]:
         if selector.clues is not None:
-            return picked(self._tree, selector.css, selector.clues, self._url)
+            return picked(self._tree, selector.css, selector.clues, self._url, surely)
         if selector.css:
             return self._tree.css(selector.css)
         if not (xpath := selector.xpath):
