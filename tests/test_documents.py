@@ -43,6 +43,9 @@ def test_another_host_gives_its_documents_and_nothing_else(site, other_site, web
     assert [story["headline"].partition(":")[0] for story in news(webmon)] == ["The harbour rules"]
     assert {each.path for each in other_site.asked} == {"/robots.txt", "/rules.txt", "/viewer.pdf"}
     assert not any("X-Key" in each.headers for each in other_site.asked)
+    webmon("mirror", site.url(), "copy")
+    assert [file.read_text() for file in (webmon.folder / "copy").rglob("*.txt")] == ["Returns are filed daily"]
+    assert webmon.crawl(site.url(), name="part", select="a").verdicts == {"/": "new"}
 
 
 def test_a_signed_redirect_is_no_change_and_its_document_is(site, other_site, webmon):

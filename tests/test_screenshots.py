@@ -138,3 +138,9 @@ def test_a_clock_hides_no_colour_beside_it(site, webmon):
         clock = "<p>Made at <span id=now></span> <button>Buy</button><script>now.textContent = new Date().toISOString()</script>"
         site.pages = {"/": f"<style>{STYLE}{style}</style>{clock}"}
         assert [kind for kind, _ in stories(webmon, site)] == expected
+
+
+def test_a_pick_narrows_the_picture_to_its_element(site, webmon):
+    for other in ("Dogs are welcome", "No dogs"):
+        site.pages = {"/": f"<p>{other}</p><p>Fee: 4 euros</p>"}
+        assert stories(webmon, site, select='p @ {"page": "/", "label": "Fee"}') == []

@@ -82,7 +82,7 @@ class Renderer:
         async def load() -> Rendered:
             async with self._chromium.tab(access.filters, kept) as tab, asyncio.timeout(self._timeout or None):
                 await tab.load(url, markup.encode(errors="replace"), relay)
-                return await _read(tab, access, kept)
+                return await _read(tab, access, kept, url)
 
         return await self._in_the_browser(load(), failures)
 
@@ -109,7 +109,7 @@ class Renderer:
                 if pages[-1].status >= 400:
                     raise Refusal(f"the steps ended at a page that answers {describe_status(pages[-1].status)}")
                 async with asyncio.timeout(self._timeout or None):
-                    markup, plain, picture, _ = await _read(tab, access, left[0])
+                    markup, plain, picture, _ = await _read(tab, access, left[0], access.start)
                 markup, plain = (_based(each, tab.page.url, access.start) for each in (markup, plain))
                 return Rendered(markup, plain, picture, pages[-1].headers)
 
@@ -120,8 +120,9 @@ class Renderer:
         return rendered
 
 
-async def _read(tab: Tab, access: Access, kept: Kept) -> Rendered:
-    return Rendered(*await tab.read(kept.typed), await tab.picture() if access.filters.screenshots else None)
+async def _read(tab: Tab, access: Access, kept: Kept, url: str) -> Rendered:
+    markup, plain = await tab.read(kept.typed)
+    return Rendered(markup, plain, await tab.picture(markup, url) if access.filters.screenshots else None)
 
 
 def _based(markup: str, url: str, start: str) -> str:

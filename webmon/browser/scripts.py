@@ -132,9 +132,9 @@ STORAGE = "() => [location.origin, Object.entries(sessionStorage)]"
 # Stills the page and leaves out what is ignored. Gives the part to picture, and where each piece of text is.
 STILL = """
 async ([ignored, selected, width, tallest]) => {
-  const all = ([css, xpath]) => {
+  const all = ([css, xpath, meant]) => {
     try {
-      if (css) return [...document.querySelectorAll(css)];
+      if (css) return [...document.querySelectorAll(css)].filter((_, at) => meant?.includes(at) ?? true);
       const found = document.evaluate(xpath, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
       return Array.from({length: found.snapshotLength}, (_, at) => found.snapshotItem(at)).filter(node => node.style);
     } catch { return []; }

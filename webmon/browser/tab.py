@@ -13,8 +13,9 @@ from playwright.async_api import Browser, CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
 from webmon.browser import scripts
-from webmon.content.filters import Filters
-from webmon.content.html.reading import TRAILS
+from webmon.content.filters import Filters, Selector
+from webmon.content.html.picks import picked
+from webmon.content.html.reading import TRAILS, parse
 from webmon.content.picture import TALLEST, WIDTH, WINDOW_HEIGHT, Picture
 from webmon.content.urls import WEB_SCHEMES
 
@@ -50,6 +51,15 @@ class Kept:
     state: Any = None  # Playwright's: cookies, local storage and IndexedDB
     session: dict[str, Any] = field(default_factory=dict)  # session storage, by origin
     typed: list[str] = field(default_factory=list)
+
+
+def _as_sought(selector: Selector, markup: str, url: str) -> list[Any]:
+    """Its CSS, its XPath, and for a pick the numbers of the matches that are meant."""
+    if selector.clues is None:
+        return [selector.css, selector.xpath, None]
+    tree = parse(markup)
+    meant = {node.mem_id for node in picked(tree, selector.css, selector.clues, url)}
+    return [selector.css, "", [at for at, node in enumerate(tree.css(selector.css)) if node.mem_id in meant]]
 
 
 class Tab:
@@ -144,11 +154,12 @@ class Tab:
                 await self.settle()
         return left < screens
 
-    async def picture(self) -> Picture:
+    async def picture(self, markup: str, url: str) -> Picture:
         parts = [
-            [[each.css, each.xpath] for each in chosen] for chosen in (self._filters.ignorers, self._filters.selectors)
+            [_as_sought(each, markup, url) for each in chosen]
+            for chosen in (self._filters.ignorers, self._filters.selectors)
         ]
-        parts[0] += [[TRAILS, ""]] * self._filters.signed_in
+        parts[0] += [[TRAILS, "", None]] * self._filters.signed_in
         clip, texts = json.loads(await self.page.evaluate(scripts.STILL, [*parts, WIDTH, TALLEST]))
         is_taller = clip["y"] + clip["height"] > WINDOW_HEIGHT
         options = {"format": "png", "clip": clip, "captureBeyondViewport": is_taller, "optimizeForSpeed": True}

@@ -13,6 +13,7 @@ class Scope:
 
     def __init__(self, arguments: Arguments, home: str) -> None:
         self._kind = arguments.scope
+        self._reads_documents = self._kind != "page" and not (arguments.filters.select or arguments.filters.links_only)
         self._allow = [compile_pattern("allow", source) for source in arguments.allow]
         self._deny = [compile_pattern("deny", source) for source in arguments.deny]
         parts = urlsplit(home)
@@ -33,7 +34,7 @@ class Scope:
 
     def is_in_reach(self, url: str) -> bool:
         """Whether a document may be read there. A site on loopback stays on it, and no other goes there."""
-        if self._kind == "page" or not url.startswith(WEB_SCHEMES) or self.denies(url):
+        if not self._reads_documents or not url.startswith(WEB_SCHEMES) or self.denies(url):
             return False
         return is_loopback(urlsplit(url).hostname or "") == is_loopback(self._host)
 
