@@ -154,6 +154,6 @@ def test_steps_go_scroll_skip_and_follow_tabs_and_dialogs(site, webmon):
         "did not take all" in webmon.crawl(site.url(), steps="- goto: /b\n- fill: input\n  with: abc\n", status=1).said
     )
     assert (
-        "Line 2 of the steps: a text with #"
+        "Line 2 of the steps: put a text with #"
         in webmon.crawl(site.url(), steps="- press: Tab # on\n- click: form #go\n", status=2).said
     )

@@ -57,6 +57,13 @@ def test_a_signed_redirect_is_no_change_and_its_document_is(site, other_site, we
         assert (verdicts.keys(), verdicts["/get/7"]) == ({"/", "/get/7"}, expected)
 
 
+def test_a_redirect_to_a_page_that_is_named_like_a_document_stays_a_redirect(site, other_site, webmon):
+    site.pages = {"/": page("", "/a.pdf"), "/a.pdf": moved(other_site.url("/viewer"), 302)}
+    for views, expected in ((1, "new"), (2, "unchanged")):
+        other_site.pages["/viewer"] = page(f"<p>Seen {views} times</p>")
+        assert webmon.crawl(site.url()).verdicts == dict.fromkeys(("/", "/a.pdf"), expected)
+
+
 def test_a_dead_host_fails_its_documents_alone_and_a_live_one_hides_no_outage(site, other_site, webmon):
     pages = {"/": page("<p>Rules</p>", "/a", *(other_site.url(f"/{n}.txt") for n in range(3))), "/a": page("<p>A</p>")}
     site.pages, other_site.pages = pages, {f"/{n}.txt": text(f"Rule {n}") for n in range(3)}

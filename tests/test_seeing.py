@@ -32,6 +32,14 @@ def capture(markup, path="/", kind="text/html; charset=utf-8"):
             "<table><td>Phone<td><svg><title>Included</title></svg><td><i class=star></i>",
             ["Phone | [image Included] | [icon star]"],
         ),
+        (
+            "<ul><li><i class='fa-check fa-2x space-x-1'></i>Mail<li><i class='bi bi-x'></i>Fax",
+            ["[yes] Mail", "[no] Fax"],
+        ),
+        (
+            "<ul>" + "".join(f"<li><svg><path d={shape} /></svg>{n}" for n, shape in enumerate("aab")),
+            ["0", "1", "[icon 3e23e8] 2"],
+        ),
         ("<button aria-label='Book now'><i></i></button><a href=/x title=X>Go</a>", ["[Book now] Go </x>"]),
         (
             "<p>£20 <span title='Adds £2'>plus fees</span> <span title='2026-01-02'>today</span>",

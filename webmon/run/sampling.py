@@ -11,6 +11,7 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webmon.content.challenge import CHALLENGE, SIGNED_OUT
 from webmon.content.document import Capture
+from webmon.content.kinds import is_html
 from webmon.content.urls import WEB_SCHEMES, identity, likeness, normalise
 from webmon.crawl.access import Access
 from webmon.crawl.links.route import Route
@@ -78,9 +79,10 @@ class Sampler:
     def _unread(self, fetch: Fetch, answer: Response | BaseException) -> list[Sample]:
         visit = fetch.visit
         urls, statuses = [visit.url], list[int]()
-        is_handed_out = False
+        handed_out: tuple[int, str] | None = None
         for status, url in fetch.hops:
-            if is_handed_out := not visit.is_start and self._route.hands_out(urls[-1], url):
+            if not visit.is_start and self._route.hands_out(urls[-1], url):
+                handed_out = status, url
                 break
             passed = [identity(each) for each in urls]
             if identity(url) in passed:  # a detour, as to a page that sets a cookie
@@ -95,9 +97,15 @@ class Sampler:
         for sample, target in zip(samples, urls[1:], strict=True):
             self._read_redirect(visit, sample, target)
         last = self._sample(fetch, urls[-1], answer)
-        if is_handed_out:  # the validators are those of another address
-            last.is_handed_out, last.etag, last.last_modified = True, "", ""
-        return [*samples, last]
+        return [*samples, self._handed_out(visit, last, *handed_out) if handed_out else last]
+
+    def _handed_out(self, visit: Visit, sample: Sample, status: int, target: str) -> Sample:
+        """The document that a redirect led to. If it is none, or is barred, there is only the redirect."""
+        if not (sample.barred or (sample.capture and is_html(sample.capture.media_type))):
+            return replace(sample, is_handed_out=True, etag="", last_modified="")  # those are of another address
+        redirect = Sample(sample.url, sample.checked_at, status)
+        self._read_redirect(visit, redirect, target)
+        return replace(redirect, is_alias=False)
 
     def _unless_signed_out(self, visit: Visit, samples: list[Sample]) -> list[Sample]:
         if visit.is_elsewhere or samples[-1].is_handed_out:

@@ -11,8 +11,8 @@ from webmon.report.story_rows import all_rows
 from webmon.store.rows import Delivered
 from webmon.watching.allowing import Allowing
 from webmon.web.feeds import feed_address
+from webmon.web.picking import positional_rules
 from webmon.web.pictures import to_show
-from webmon.web.preview import positional_rules
 from webmon.web.rendering import screen
 from webmon.web.services import PER_PAGE, Id, PageNumber, Services, found, paged, sliced
 

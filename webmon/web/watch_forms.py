@@ -19,15 +19,8 @@ from webmon.watching import registry
 from webmon.watching.registry import WatchRequest
 from webmon.web.forms import Fields, arguments_in, changes_in, depth_in, filled, in_its_words, plan_in, wishes_in
 from webmon.web.muting import Place, places_in, written
-from webmon.web.preview import (
-    name_to_suggest,
-    page_to_preview,
-    picked,
-    picked_to_ignore,
-    positional_rules,
-    preview_of,
-    trial_of,
-)
+from webmon.web.picking import name_to_suggest, picked, picked_to_ignore, positional_rules, trial_of
+from webmon.web.preview import page_to_preview, preview_of
 from webmon.web.rendering import screen, see
 from webmon.web.services import AppServices, Id, Services, found
 

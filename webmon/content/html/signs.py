@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter, defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -16,7 +17,10 @@ _TOOLTIPS = (
     "data-original-title",
 )
 _YES = re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|yes|included)(?![a-z])")
-_NO = re.compile(r"(?<![a-z])(?:times|x|xmark|cross|close|no(?![-_]\w)|not[-_]included|excluded|ban|minus)(?![a-z])")
+_NO = re.compile(
+    r"(?<![a-z])(?:times|xmark|cross|close|no(?![-_]\w)|not[-_]included|excluded|ban|minus)(?![a-z])"
+    r"|(?<!\S)(?:[a-z]+[-_])?x(?:-(?:lg|mark|circle|square)\S*)?(?!\S)"
+)
 _LACKING = re.compile(
     r"(?:\S*[-_])?(?:sold-?out|sold_out|out-?of-?stock|unavailable|not-available|not-included|excluded|fully-booked)|no"
 )
@@ -58,18 +62,39 @@ def _name_pictures(tree: LexborHTMLParser) -> None:
 
 def _spell_icons(tree: LexborHTMLParser) -> None:
     """In a list or a table, a tick or a cross is the answer. Any icon is, in a cell that has nothing else."""
+    lists: dict[int, list[LexborNode]] = defaultdict(list)
     for node in tree.css(":is(td,li,dd) :is(i,svg,span:empty),td[class]:empty"):
         holder = node.parent
         if not holder or holder.tag in ("a", "button") or not _is_blank(node) or node.attrs.get("aria-label"):
             continue
-        use = node.css_first("use") if node.tag == "svg" else None
-        named = f"{node.attrs.sget('class')} {(use.attrs.sget('href') or use.attrs.sget('xlink:href')).rpartition('#')[2] if use else ''}".lower()
+        named = f"{node.attrs.sget('class')} {_symbol(node)}".lower()
         if word := "no" if _NO.search(named) else "yes" if _YES.search(named) else "":
             node.insert_child(f" [{word}] ")
         elif holder.tag == "td" and node.tag in ("i", "svg") and _is_blank(holder):
-            shape = "".join(each.attrs.sget("d") for each in node.css("path"))
-            name = hashlib.sha256(shape.encode()).hexdigest()[:6] if shape else " ".join(named.split())
+            name = _shape(node) or " ".join(named.split())
             node.insert_child(f" [icon {name}] " if name else "")
+        elif (
+            node.tag == "svg"
+            and (item := holder if holder.tag == "li" else holder.parent)
+            and item.tag == "li"
+            and item.parent
+        ):
+            lists[item.parent.mem_id].append(node)
+    for drawings in lists.values():  # nothing names them, but of two shapes the rarer says something else
+        shapes = Counter(map(_shape, drawings))
+        for node in drawings if len(shapes) == 2 else ():
+            if (shape := _shape(node)) != shapes.most_common(1)[0][0]:
+                node.insert_child(f" [icon {shape}] ")
+
+
+def _symbol(node: LexborNode) -> str:
+    use = node.css_first("use")
+    return (use.attrs.sget("href") or use.attrs.sget("xlink:href")).rpartition("#")[2] if use else ""
+
+
+def _shape(node: LexborNode) -> str:
+    path = "".join(each.attrs.sget("d") for each in node.css("path"))
+    return path and hashlib.sha256(path.encode()).hexdigest()[:6]
 
 
 def _spell_tooltip(node: LexborNode) -> None:

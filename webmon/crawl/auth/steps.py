@@ -102,17 +102,8 @@ def parse_steps(text: str, where: str = "the steps") -> tuple[Step, ...]:
             raise refused(
                 node.start_mark.line, 'a step is a word, a colon, a space and a text, such as: click: "text=Accept"'
             )
-        if cut := next(
-            (
-                each
-                for _, each in pairs
-                if each.value and not each.style and _A_SELECTOR_CUT.match(text, each.end_mark.index)
-            ),
-            None,
-        ):
-            raise refused(
-                cut.start_mark.line, "a text with # in it must be in quotes; a comment begins with # and a space"
-            )
+        if any(each.value and not each.style and _A_SELECTOR_CUT.match(text, each.end_mark.index) for _, each in pairs):
+            raise refused(node.start_mark.line, "put a text with # in quotes, or a space after a comment's #")
         try:
             steps.append(_step(number, [(name.value.lower(), value.value, bool(value.style)) for name, value in pairs]))
         except ValueError as error:

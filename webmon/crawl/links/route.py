@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from webmon.content.address import is_document
+from webmon.content.address import Address, is_document
 from webmon.content.urls import likeness, origin_of
 from webmon.crawl.arguments import Arguments
 from webmon.crawl.links.families import Families
 from webmon.crawl.links.rules import LinkRules
 from webmon.crawl.links.scope import Scope
+from webmon.crawl.links.views import is_sign_in_form
 from webmon.detect.pages import Sample, Visit
 
 
@@ -48,7 +49,9 @@ class Route:
     def hands_out(self, url: str, target: str) -> bool:
         """Whether a redirect leads to a document outside the scope. Such an address is often signed, and good for minutes."""
         is_outside = target not in self.scope and (not self.scope.on_site(target) or is_document(target))
-        return is_outside and (is_document(url) or is_document(target)) and self.scope.is_in_reach(target)
+        if not (is_outside and (is_document(url) or is_document(target)) and self.scope.is_in_reach(target)):
+            return False
+        return not is_sign_in_form(Address.parse(target))
 
     def may_lead(self, visit: Visit, target: str) -> bool:
         if self.rules.bars_redirect(target, visit.is_start) or (not visit.is_start and self.families.bars(target)):
