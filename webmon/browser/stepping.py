@@ -53,7 +53,7 @@ async def _take(tab: Tab, step: Step) -> None:
         await asyncio.sleep(step.seconds)
     elif step.verb == "goto":
         await _go_to(page, urljoin(page.url, target))
-    elif step.verb == "scroll" and (target.isdecimal() or target in ("end", "bottom")):
+    elif step.verb == "scroll" and (target.isdecimal() or target.lower() in ("end", "bottom")):
         await tab.scroll(min(_TO_THE_END, int(target)) if target.isdecimal() else _TO_THE_END)
     elif found := await _visible(page, target, _IF_OPTIONAL if step.is_optional else _PATIENCE):
         await _act_on(found, step)
