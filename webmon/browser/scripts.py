@@ -20,7 +20,8 @@ WATCH = """
   });
   const wrap = (owner, name, apply) => { owner[name] = new Proxy(owner[name], {apply, construct: (f, given) => (seen.isBusy = true, new f(...given))}); };
   seen.later = setTimeout.bind(window);
-  seen.nextFrame = requestAnimationFrame.bind(window);
+  const paint = requestAnimationFrame.bind(window);
+  seen.nextFrame = () => new Promise(done => { paint(done); seen.later(done, 100); });
   wrap(window, "setTimeout", (f, self, given) => {
     const id = f.apply(window, given);
     if (!(given[1] > 500)) { timers.add(id); seen.later(() => timers.delete(id), given[1]); }
@@ -66,7 +67,7 @@ for (const name of ["click", "submit"]) addEventListener(name, event => {
 # Goes down by at most so many screens, and gives how many it went. Some pages scroll a part of themselves instead.
 SCROLL = """
 async most => {
-  const seen = window.__webmon, frame = () => new Promise(done => { seen.nextFrame(done); seen.later(done, 100); });
+  const seen = window.__webmon;
   const scrolls = box => box.scrollHeight > box.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(box).overflowY);
   let box = document.elementFromPoint(innerWidth / 2, innerHeight / 2), screens = 0;
   while (box && !scrolls(box)) box = box.parentElement;
@@ -76,9 +77,9 @@ async most => {
     const before = box.scrollTop;
     box.scrollBy({top: Math.min(innerHeight, box.clientHeight), behavior: "instant"});
     if (box.scrollTop === before) break;
-    await frame();
+    await seen.nextFrame();
   }
-  if (screens) await frame();
+  if (screens) await seen.nextFrame();
   for (let turn = 0; screens && seen.timers.size && turn < 10; turn++) await new Promise(done => seen.later(done, 50));
   return screens;
 }
@@ -88,7 +89,7 @@ SCROLL_BACK = """
 async () => {
   const seen = window.__webmon;
   seen.scrolled.scrollTo({top: 0, behavior: "instant"});
-  for (let turn = 0; turn < 2; turn++) await new Promise(done => { seen.nextFrame(done); seen.later(done, 100); });
+  for (let turn = 0; turn < 2; turn++) await seen.nextFrame();
 }
 """
 

@@ -39,8 +39,12 @@ def alike_in_size(*images: Image.Image) -> list[Image.Image]:
 
 
 def changed_cells(old: Image.Image, new: Image.Image) -> Cells:
-    difference = reduce(ImageChops.lighter, ImageChops.difference(*alike_in_size(old, new)).split())
-    return _cells_where(difference.point(lambda level: 255 * (level > _TOLERANCE)))
+    return _cells_where(_difference(*alike_in_size(old, new)).point(lambda level: 255 * (level > _TOLERANCE)))
+
+
+def _difference(one: Image.Image, other: Image.Image) -> Image.Image:
+    """For each pixel, in the colour in which it is greatest."""
+    return reduce(ImageChops.lighter, ImageChops.difference(one, other).split())
 
 
 def _cells_where(mask: Image.Image) -> Cells:
@@ -91,11 +95,9 @@ def recoloured(old: Image.Image, new: Image.Image) -> Cells:
     was, now = map(_colours, images)
     cells: Cells = set()
     for image, ours, theirs in zip(images, (was, now), (now, was), strict=True):
-        patches = (colour for colour, n in ours.most_common() if n >= _PATCH and 20 * theirs[colour] < n)
+        patches = (colour for colour, n in _all_but_lacking(ours, theirs).items() if n >= _PATCH)
         for colour in islice(patches, _MOST_PATCHES):
-            apart = reduce(
-                ImageChops.lighter, ImageChops.difference(image, Image.new("RGB", image.size, colour)).split()
-            )
+            apart = _difference(image, Image.new("RGB", image.size, colour))
             cells |= _cells_where(apart.point(lambda level: 255 * (level == 0)))
     return cells
 
@@ -104,12 +106,15 @@ def _colours(image: Image.Image) -> "Counter[Any]":
     return Counter({colour: n for n, colour in image.getcolors(image.width * image.height) or ()})
 
 
+def _all_but_lacking(ours: "Counter[Any]", theirs: "Counter[Any]") -> dict[Any, int]:
+    """Those of our colours that the other picture has next to none of, the commonest first."""
+    return {colour: n for colour, n in ours.most_common() if 20 * theirs[colour] < n}
+
+
 def has_other_colours(old: Image.Image, new: Image.Image) -> bool:
     """Whether a patch of colour has given way to another, or most of what was not background has lost its colour."""
     was, now = _colours(old), _colours(new)
-    lost, gained = (
-        [n for colour, n in one.items() if 20 * other[colour] < n] for one, other in ((was, now), (now, was))
-    )
+    lost, gained = _all_but_lacking(was, now).values(), _all_but_lacking(now, was).values()
     is_swapped = min(max(lost, default=0), max(gained, default=0)) >= _PATCH
     return is_swapped or 2 * sum(lost) > was.total() - max(was.values())
 

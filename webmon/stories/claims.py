@@ -12,6 +12,7 @@ from webmon.stories.redesign import Design
 from webmon.stories.restless import RestlessPlaces
 from webmon.stories.site import Pages
 from webmon.stories.story import Event, Kind
+from webmon.stories.wording import Source
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ class Case:
 
     def each_open_leaf(self) -> Iterator[tuple[ChangedPage, Part]]:
         return ((page, part) for page in self.edited for part in self.open_leaves(page))
+
+    def source(self, key: str, is_now: bool) -> Source:
+        """What the page that now has this `page_key` says, or said where it then stood."""
+        return self.pages.source(key if is_now else self.moves.before(key), not is_now)
 
     def claim_on(self, part: Part) -> Claim | None:
         return self.claims.get(self._lines.get(part, part)) or self.claims.get(part)

@@ -37,9 +37,7 @@ def rule_for(capture: Capture, block: Block, as_a_value: bool = False) -> str | 
     """`block` is of the page as read with no filter. A value may be a price within it."""
     text = capture.decoded()[1]
     tree = as_shown(text)
-    node = (
-        _element_of(block, text, tree) if block.place else tree.css_first("title") if block.region == "title" else None
-    )
+    node = _element_of(block, text, tree)
     if node is None:
         return None
     node = _the_amount(node) if as_a_value else node
@@ -68,6 +66,8 @@ def _ways_to(node: LexborNode, tree: LexborHTMLParser, url: str, as_a_value: boo
 
 
 def _element_of(block: Block, text: str, tree: LexborHTMLParser) -> LexborNode | None:
+    if not block.place:
+        return tree.css_first("title") if block.region == "title" else None
     shown = as_shown(text)
     for number, node in enumerate(shown.css("*")):
         node.attrs[_NUMBER] = str(number)

@@ -41,9 +41,10 @@ def read_values(tree: LexborHTMLParser, filters: Filters, url: str) -> dict[str,
         if selector.clues is not None:  # a page where a pick could be any of several is of another kind
             matches = readable(matches)
             matches = matches if len(set(map(text_of, matches))) == 1 else []
-        found = [(_with_ancestors(finder.element_of(each)), each) for each in matches]
-        found = sorted((each for each in found if not any(map(is_struck, each[0]))), key=lambda each: _hidden(each[0]))
-        texts = (visible(text_of(each) if isinstance(each, LexborNode) else str(each)) for _, each in found)
+        else:
+            matches = [each for each in matches if _stands(finder.element_of(each))]
+            matches.sort(key=lambda each: _is_out_of_sight(finder.element_of(each)))
+        texts = (visible(text_of(each) if isinstance(each, LexborNode) else str(each)) for each in matches)
         if reading := next(filter(None, (reading_of_text(text, language, name) for text in texts)), None):
             values[name] = reading
     return values
@@ -51,16 +52,20 @@ def read_values(tree: LexborHTMLParser, filters: Filters, url: str) -> dict[str,
 
 def readable(nodes: list[LexborNode]) -> list[LexborNode]:
     """Those that are not struck out, and of these the ones that are shown, if any is."""
-    standing = [node for node in nodes if not any(map(is_struck, _with_ancestors(node)))]
-    return [node for node in standing if not _hidden(_with_ancestors(node))] or standing
+    standing = list(filter(_stands, nodes))
+    return [node for node in standing if not _is_out_of_sight(node)] or standing
 
 
 def amounts_in(node: LexborNode) -> int:
     return len(_AMOUNT.findall(text_of(node)))
 
 
-def _hidden(nodes: list[LexborNode]) -> bool:
-    return any(map(is_hidden, nodes))
+def _stands(node: LexborNode | None) -> bool:
+    return not any(map(is_struck, _with_ancestors(node)))
+
+
+def _is_out_of_sight(node: LexborNode | None) -> bool:
+    return any(map(is_hidden, _with_ancestors(node)))
 
 
 def _with_ancestors(node: LexborNode | None) -> list[LexborNode]:

@@ -1,7 +1,8 @@
 """The price and availability of the product that a page is about, from its schema.org or Open Graph data."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
@@ -9,6 +10,8 @@ from selectolax.lexbor import LexborHTMLParser
 from webmon.content.html.schema_org import Offer, products
 from webmon.content.values.numbers import CURRENCY_SIGNS, read_number
 from webmon.content.values.reading import AVAILABILITY, PRICE, Reading
+
+Fact = TypeVar("Fact")
 
 _SPELLED = {
     "instock": "in stock",
@@ -49,8 +52,7 @@ def read_product(tree: LexborHTMLParser, title: str, url: str) -> ProductData:
     # Shops say the same in several notations, or a part of it in each.
     sources = [*(_named_by(url, offers) for offers in described), [_open_graph(tree)]]
     to_be_had = ([each for each in offers if _price(each) and _can_be_had(each)] or offers for offers in sources)
-    prices = next(filter(None, (list(filter(None, map(_price, offers))) for offers in to_be_had)), None)
-    states = next(filter(None, (list(filter(None, map(_availability, offers))) for offers in sources)), None)
+    prices, states = _first_given(_price, to_be_had), _first_given(_availability, sources)
     if not (described or prices):
         return ProductData({})
     values = {}
@@ -61,6 +63,14 @@ def read_product(tree: LexborHTMLParser, title: str, url: str) -> ProductData:
         values[AVAILABILITY] = Reading(min(states, key=lambda each: (*_BEST_FIRST, each).index(each)))
     lines = tuple(dict.fromkeys(map(_line, described[0][:_MOST_OFFERS]))) if described else ()
     return ProductData(values, lines if len(lines) > 1 else ())
+
+
+def _first_given(fact: Callable[[Offer], Fact | None], sources: Iterable[list[Offer]]) -> list[Fact]:
+    """That fact of each offer, in the first source that has it at all."""
+    for offers in sources:
+        if given := list(filter(None, map(fact, offers))):
+            return given
+    return []
 
 
 def _can_be_had(offer: Offer) -> bool:

@@ -13,7 +13,6 @@ from webmon.stories.story import Kind
 from webmon.stories.wording import (
     A_SENTENCE,
     SHORT,
-    Source,
     bare,
     has_money,
     length,
@@ -79,7 +78,7 @@ def links_to_new_and_gone_pages(case: Case) -> Iterator[Claim]:
 def _repeats(case: Case, page: ChangedPage, part: Part, key: str) -> bool:
     """A teaser that differs from its page is an edit of its own. So is "This is withdrawn; see the new rules"."""
     came = bool(part.added)
-    source = case.pages.source(key if came else case.moves.before(key), not came)
+    source = case.source(key, came)
     if any(source.is_misquoted_by(line) and not source.covers(line, page.labels) for line in part.added if part.entry):
         return False
     if not part.line or part.way is Way.CHANGED or (part.list_size > 2 and not part.listing.startswith("line")):
@@ -131,13 +130,12 @@ def entries_of_edited_pages(case: Case) -> Iterator[Claim]:
         for key, page in sources.items()
     }
 
-    def text(key: str, is_now: bool) -> Source:
-        return case.pages.source(key if is_now else case.moves.before(key), not is_now)
-
     def follows(page: ChangedPage, part: Part, key: str) -> bool:
         """It said what that page said, and says what it says."""
         edit = part.edits[0]
-        return text(key, False).covers(edit.old, page.labels) and text(key, True).covers(edit.new, page.labels)
+        return case.source(key, False).covers(edit.old, page.labels) and case.source(key, True).covers(
+            edit.new, page.labels
+        )
 
     def is_an_echo(page: ChangedPage, part: Part, key: str, pushed: set[str]) -> bool:
         if part.way in MOVES:

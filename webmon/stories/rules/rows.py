@@ -39,7 +39,7 @@ def rows_that_name_a_page(case: Case) -> Iterator[Claim]:
             continue
         naming = Counter(key for key in _named(page, part, names) if key in articles and "/" in key and key != page.key)
         for key, times in naming.most_common(1):
-            known = case.pages.source(case.moves.before(key), True).terms | case.pages.source(key).terms
+            known = case.source(key, False).terms | case.source(key, True).terms
             labels = max(0, part.edits[0].new.count("<") - part.edits[0].old.count("<"))  # each new link may have one
             is_logged = times > 1 and TIME.search(part.lines[-1])
             if is_logged or part.is_whole or len(page.words_of_its_own(part, known)) <= labels:
